@@ -1,6 +1,5 @@
 # Unit tests: tests/unit/test_NAME.c. The rest are pytest's; see scripts/test.
 unit_tests = [
-  'caveats',
   'changes',
   'codec',
   'dataset',
@@ -19,6 +18,7 @@ unit_tests = [
   'stopping',
   'summary',
   'text',
+  'timing_warnings',
 ]
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 
 static int find_action(const struct command *command, const char *name,
-                       const struct action **action, struct error *err)
+                       const struct command_action **action, struct error *err)
 {
     struct suggestion suggestion = {.given = name};
     for (; (*action)->name; ++*action) {
@@ -15,11 +15,11 @@ static int find_action(const struct command *command, const char *name,
     return suggest_explain(&suggestion, err);
 }
 
-int action_dispatch(const struct command *command, const struct action *actions,
-                    struct query *query, struct error *err)
+int action_dispatch(const struct command *command, const struct command_action *actions,
+                    struct daemon_query *query, struct error *err)
 {
     string_list *operands = &query->operands;
-    const struct action *action = actions;
+    const struct command_action *action = actions;
     if (operands->count) {
         TRY(find_action(command, operands->items[0], &action, err));
         free(operands->items[0]);
@@ -33,7 +33,7 @@ int action_dispatch(const struct command *command, const struct action *actions,
                      (int)strcspn(form, "\n"), form);
 }
 
-int action_on_each(struct query *query, const char *method, const char *collection,
+int action_on_each(struct daemon_query *query, const char *method, const char *collection,
                    const char *rest, struct error *err)
 {
     LIST_EACH(name, query->operands) {
@@ -41,7 +41,7 @@ int action_on_each(struct query *query, const char *method, const char *collecti
         text_add(&path, collection);
         path_add_segment(&path, *name);
         text_add(&path, rest);
-        TRY(query_show(query, &(struct client_request){method, path.data}, NULL, err));
+        TRY(daemon_query_show(query, &(struct client_request){method, path.data}, NULL, err));
     }
     return 0;
 }

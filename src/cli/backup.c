@@ -2,7 +2,7 @@
 #include "store/backup.h"
 
 #include "cli/command.h"
-#include "queue/service.h"
+#include "service/service.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -24,19 +24,19 @@ static void view(const cJSON *reply)
     table_print_or(&table, "there are no baselines; make one with kgauge baseline set main FILE");
 }
 
-static char *baseline_path(const struct query *query)
+static char *baseline_path(const struct daemon_query *query)
 {
     struct text path = {0};
     text_add(&path, "/baselines");
     if (query->operands.count)
-        path_add_segment(&path, query_operand(query, 0));
+        path_add_segment(&path, daemon_query_operand(query, 0));
     return path.data;
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(free) char *path = baseline_path(query);
-    return query_show(query, &(struct client_request){.path = path}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path}, view, err);
 }
 
 static int add_version(struct source_query *settings, const char *operand, cJSON *ids,
@@ -54,32 +54,32 @@ static int add_version(struct source_query *settings, const char *operand, cJSON
     return 0;
 }
 
-static int set(struct query *query, struct error *err)
+static int set(struct daemon_query *query, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *body = cJSON_CreateObject();
     AUTO(free) char *path = baseline_path(query);
     cJSON *ids = cJSON_AddArrayToObject(body, "plugin");
     /* Otherwise "set *.cu" would succeed, and leave gates with the old main. */
-    if (plugin_format_of(query_operand(query, 0)) >= 0)
+    if (plugin_format_of(daemon_query_operand(query, 0)) >= 0)
         return command_misused(&baseline_command, "name the baseline before the files", err);
-    TRY(query_connect(query, err));
+    TRY(daemon_query_connect(query, err));
     for (size_t i = 1; i < query->operands.count; i++)
-        TRY(add_version((struct source_query *)query, query_operand(query, i), ids, err));
-    return query_show(query, &(struct client_request){"PUT", path, body}, view, err);
+        TRY(add_version((struct source_query *)query, daemon_query_operand(query, i), ids, err));
+    return daemon_query_show(query, &(struct client_request){"PUT", path, body}, view, err);
 }
 
-static int erase(struct query *query, struct error *err)
+static int erase(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     AUTO(free) char *whole = baseline_path(query);
     text_add(&path, whole);
-    path_add_query(&path, "plugin", query_operand(query, 1));
-    return query_show(query, &(struct client_request){"DELETE", path.data}, NULL, err);
+    path_add_query(&path, "plugin", daemon_query_operand(query, 1));
+    return daemon_query_show(query, &(struct client_request){"DELETE", path.data}, NULL, err);
 }
 
-static int dispatch(struct query *query, struct error *err)
+static int dispatch(struct daemon_query *query, struct error *err)
 {
-    static const struct action actions[] = {
+    static const struct command_action actions[] = {
         {"list", 0, 1, list}, {"set", 2, SIZE_MAX, set}, {"delete", 1, 2, erase}, {0}};
     return action_dispatch(&baseline_command, actions, query, err);
 }
@@ -87,7 +87,7 @@ static int dispatch(struct query *query, struct error *err)
 static int run(int argc, char **argv)
 {
     struct source_query settings = {0};
-    return query_main(&baseline_command, argc, argv, &settings.query, dispatch);
+    return daemon_query_main(&baseline_command, argc, argv, &settings.query, dispatch);
 }
 
 const struct command baseline_command = {

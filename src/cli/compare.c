@@ -3,15 +3,15 @@
 #include "terminal/table.h"
 #include "terminal/view.h"
 
-struct settings {
-    struct query query;
+struct compare_arguments {
+    struct daemon_query query;
     bool markdown;
 };
 
 static const struct flag flags[] = {
-    {"markdown", NULL, FLAG_SWITCH, offsetof(struct settings, markdown),
+    {"markdown", NULL, FLAG_SWITCH, offsetof(struct compare_arguments, markdown),
      "Print the timings as Markdown"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -63,38 +63,40 @@ static void view(const cJSON *reply)
     terminal_print(STYLE_DIM, "%s\n", json_text(reply, "note") ?: "");
 }
 
-static char *comparison_path(const struct query *query, const char *route, const char *format)
+static char *comparison_path(const struct daemon_query *query, const char *route,
+                             const char *format)
 {
     struct text path = {0};
     text_add(&path, route);
-    path_add_query(&path, "a", query_operand(query, 0));
-    path_add_query(&path, "b", query_operand(query, 1));
+    path_add_query(&path, "a", daemon_query_operand(query, 0));
+    path_add_query(&path, "b", daemon_query_operand(query, 1));
     path_add_query(&path, "format", format);
     return path.data;
 }
 
-static int print_as(struct query *query, const char *route, const char *format, struct error *err)
+static int print_as(struct daemon_query *query, const char *route, const char *format,
+                    struct error *err)
 {
     AUTO(free) char *path = comparison_path(query, route, format);
     return print_reply(query->client, path, err);
 }
 
-static int compare_profiles(struct query *query, struct error *err)
+static int compare_profiles(struct daemon_query *query, struct error *err)
 {
     return print_as(query, "/profiles/compare", query->json ? "json" : "text", err);
 }
 
-static int compare(struct query *query, struct error *err)
+static int compare(struct daemon_query *query, struct error *err)
 {
-    bool markdown = ((const struct settings *)query)->markdown;
+    bool markdown = ((const struct compare_arguments *)query)->markdown;
     if (query->operands.count != 2)
         return command_misused(&compare_command, "name two runs", err);
     if (markdown && query->json)
         return error_set(err, ERROR_INVALID, "choose one of --json and --markdown");
-    TRY(query_connect(query, err));
+    TRY(daemon_query_connect(query, err));
     if (markdown)
         return print_as(query, "/compare", "markdown", err);
-    if (strchr(query_operand(query, 0), ':') || strchr(query_operand(query, 1), ':'))
+    if (strchr(daemon_query_operand(query, 0), ':') || strchr(daemon_query_operand(query, 1), ':'))
         return compare_profiles(query, err);
     AUTO(free) char *path = comparison_path(query, "/compare", NULL);
     AUTO(cJSON_Delete) cJSON *reply = NULL;
@@ -107,8 +109,8 @@ static int compare(struct query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
-    return query_main(&compare_command, argc, argv, &settings.query, compare);
+    struct compare_arguments settings = {0};
+    return daemon_query_main(&compare_command, argc, argv, &settings.query, compare);
 }
 
 const struct command compare_command = {

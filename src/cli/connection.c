@@ -31,14 +31,15 @@ const struct flag local_job_flags[] = {
     {0},
 };
 
-const struct flag query_flags[] = {
-    {"json", NULL, FLAG_SWITCH, offsetof(struct query, json), "Print JSON"},
-    FLAGS_OF(connection_flags, offsetof(struct query, connection)),
+const struct flag daemon_query_flags[] = {
+    {"json", NULL, FLAG_SWITCH, offsetof(struct daemon_query, json), "Print JSON"},
+    FLAGS_OF(connection_flags, offsetof(struct daemon_query, connection)),
     {0},
 };
 
-int query_main(const struct command *command, int argc, char **argv, struct query *query,
-               int (*job)(struct query *query, struct error *err))
+int daemon_query_main(const struct command *command, int argc, char **argv,
+                      struct daemon_query *query,
+                      int (*job)(struct daemon_query *query, struct error *err))
 {
     struct error err;
     int result = command_parse(command, argc, argv, query,
@@ -50,24 +51,24 @@ int query_main(const struct command *command, int argc, char **argv, struct quer
     return command_status(result, &err);
 }
 
-int query_connect(struct query *query, struct error *err)
+int daemon_query_connect(struct daemon_query *query, struct error *err)
 {
     query->connection.service.no_ceilings = true;
     return query->client ? 0 : client_open(&query->connection, &query->client, err);
 }
 
-int query_show(struct query *query, const struct client_request *request,
-               void (*view)(const cJSON *reply), struct error *err)
+int daemon_query_show(struct daemon_query *query, const struct client_request *request,
+                      void (*view)(const cJSON *reply), struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = NULL;
-    TRY(query_connect(query, err));
+    TRY(daemon_query_connect(query, err));
     TRY(client_ask(query->client, request, view ? &reply : NULL, err));
     if (view)
         (query->json ? print_json : view)(reply);
     return 0;
 }
 
-const char *query_operand(const struct query *query, size_t index)
+const char *daemon_query_operand(const struct daemon_query *query, size_t index)
 {
     return index < query->operands.count ? query->operands.items[index] : NULL;
 }

@@ -8,31 +8,32 @@
 extern const struct flag connection_flags[], local_job_flags[];
 
 /* The start of the settings of a command that asks the daemon and runs nothing. */
-struct query {
+struct daemon_query {
     struct client_settings connection;
     bool json;
     cJSON *fields; /* for the command's FIELD_ flags */
     string_list operands;
-    struct client *client; /* NULL until query_connect() */
+    struct client *client; /* NULL until daemon_query_connect() */
 };
 
-/* --json and the connection's flags, over a struct query. */
-extern const struct flag query_flags[];
+/* --json and the connection's flags, over a struct daemon_query. */
+extern const struct flag daemon_query_flags[];
 
 /* Parses the arguments into the settings that `query` starts, calls `job`, and clears what was
  * parsed. `job` returns an exit status, or -1. */
-int query_main(const struct command *command, int argc, char **argv, struct query *query,
-               int (*job)(struct query *query, struct error *err));
+int daemon_query_main(const struct command *command, int argc, char **argv,
+                      struct daemon_query *query,
+                      int (*job)(struct daemon_query *query, struct error *err));
 
 /* Done by the two below; it waits until then so that bad usage is refused first. */
-int query_connect(struct query *query, struct error *err);
+int daemon_query_connect(struct daemon_query *query, struct error *err);
 
 /* Sends a request, and prints the reply as JSON if that was asked for, or else with `view`. */
-int query_show(struct query *query, const struct client_request *request,
-               void (*view)(const cJSON *reply), struct error *err);
+int daemon_query_show(struct daemon_query *query, const struct client_request *request,
+                      void (*view)(const cJSON *reply), struct error *err);
 
 /* The operand at `index`, or NULL. */
-const char *query_operand(const struct query *query, size_t index);
+const char *daemon_query_operand(const struct daemon_query *query, size_t index);
 
 /* In the reply of /kernels. */
 int catalogue_find_problem(const cJSON *catalogue, const char *name, const cJSON **problem,

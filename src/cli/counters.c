@@ -3,11 +3,11 @@
 #include "terminal/format.h"
 #include "terminal/table.h"
 
-#define AT(member) offsetof(struct query, member)
+#define AT(member) offsetof(struct daemon_query, member)
 static const struct flag flags[] = {
     {"device", "ID", FIELD_TEXT, AT(fields), "The GPU (default the first)"},
     {"chip", "NAME", FIELD_TEXT, AT(fields), "A chip instead, such as GA10B; it needs no GPU"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -27,20 +27,20 @@ static void view(const cJSON *reply)
     }
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     if (query->operands.count > 1)
         return command_misused(&counters_command, "give one text to look for", err);
     text_add(&path, "/counters");
-    path_add_query(&path, "match", query_operand(query, 0));
+    path_add_query(&path, "match", daemon_query_operand(query, 0));
     path_add_fields(&path, query->fields);
-    return query_show(query, &(struct client_request){.path = path.data}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
 }
 
 static int run(int argc, char **argv)
 {
-    return query_main(&counters_command, argc, argv, &(struct query){0}, list);
+    return daemon_query_main(&counters_command, argc, argv, &(struct daemon_query){0}, list);
 }
 
 const struct command counters_command = {

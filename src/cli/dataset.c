@@ -9,12 +9,12 @@
 
 enum { FILE_LIMIT_BYTES = 256 << 20, FORM_FIELD_LIMIT = 8 };
 
-struct settings {
-    struct query query; /* its fields are the form's */
+struct dataset_arguments {
+    struct daemon_query query; /* its fields are the form's */
     cJSON *random;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct dataset_arguments, member)
 static const struct flag flags[] = {
     {"type", "TYPE", FIELD_TEXT, AT(query.fields), "Of the elements, such as f32 or i32"},
     {"name", "NAME", FIELD_TEXT, AT(query.fields), "upload: its name (default the file's)"},
@@ -25,7 +25,7 @@ static const struct flag flags[] = {
     {"min", "X", FIELD_NUMBER, AT(random), "create: the least value (default -1; integers 0)"},
     {"max", "X", FIELD_NUMBER, AT(random), "create: the greatest value (default 1; integers 100)"},
     {"seed", "N", FIELD_NUMBER, AT(random), "create: one seed always gives the same (default 1)"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -52,15 +52,15 @@ static void view(const cJSON *reply)
         terminal_print(STYLE_WARNING, "%s\n", json_text(note, ""));
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, "/datasets");
-    path_add_query(&path, "name", query_operand(query, 0));
-    return query_show(query, &(struct client_request){.path = path.data}, view, err);
+    path_add_query(&path, "name", daemon_query_operand(query, 0));
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
 }
 
-static int send_file(struct query *query, const char *filename, const struct text *contents,
+static int send_file(struct daemon_query *query, const char *filename, const struct text *contents,
                      struct error *err)
 {
     SCOPED(string_list_clear) string_list values = {0};
@@ -70,21 +70,21 @@ static int send_file(struct query *query, const char *filename, const struct tex
         char *value = *LIST_ADD(values) = format_value(field);
         parts[values.count] = (struct form_part){field->string, NULL, {value, strlen(value)}};
     }
-    return query_show(query, &(struct client_request){"POST", "/datasets", .parts = parts}, view,
-                      err);
+    return daemon_query_show(query, &(struct client_request){"POST", "/datasets", .parts = parts},
+                             view, err);
 }
 
-static int upload(struct query *query, struct error *err)
+static int upload(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text contents = {0};
-    const char *path = query_operand(query, 0);
-    if (((struct settings *)query)->random)
+    const char *path = daemon_query_operand(query, 0);
+    if (((struct dataset_arguments *)query)->random)
         return error_set(err, ERROR_INVALID, "--min, --max and --seed are for dataset create");
     TRY(file_read(path, FILE_LIMIT_BYTES, &contents, err));
     return send_file(query, path_name(path), &contents, err);
 }
 
-static int create(struct query *query, struct error *err)
+static int create(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text elements = {0};
     cJSON *fields = query->fields = query->fields ?: cJSON_CreateObject();
@@ -93,32 +93,33 @@ static int create(struct query *query, struct error *err)
     if (cJSON_GetArraySize(fields) > 1)
         return error_set(err, ERROR_INVALID,
                          "dataset create takes --type, --min, --max and --seed");
-    TRY(random_numbers(json_text(fields, "type"), query_operand(query, 1),
-                       ((struct settings *)query)->random, FILE_LIMIT_BYTES, &elements, err));
-    cJSON_AddStringToObject(fields, "name", query_operand(query, 0));
+    TRY(random_numbers(json_text(fields, "type"), daemon_query_operand(query, 1),
+                       ((struct dataset_arguments *)query)->random, FILE_LIMIT_BYTES, &elements,
+                       err));
+    cJSON_AddStringToObject(fields, "name", daemon_query_operand(query, 0));
     cJSON_AddStringToObject(fields, "format", "raw");
     return send_file(query, "random.bin", &elements, err);
 }
 
-static int erase(struct query *query, struct error *err)
+static int erase(struct daemon_query *query, struct error *err)
 {
     return action_on_each(query, "DELETE", "/datasets", "", err);
 }
 
-static int dispatch(struct query *query, struct error *err)
+static int dispatch(struct daemon_query *query, struct error *err)
 {
-    static const struct action actions[] = {{"list", 0, 1, list},
-                                            {"upload", 1, 1, upload},
-                                            {"create", 2, 2, create},
-                                            {"delete", 1, SIZE_MAX, erase},
-                                            {0}};
+    static const struct command_action actions[] = {{"list", 0, 1, list},
+                                                    {"upload", 1, 1, upload},
+                                                    {"create", 2, 2, create},
+                                                    {"delete", 1, SIZE_MAX, erase},
+                                                    {0}};
     return action_dispatch(&dataset_command, actions, query, err);
 }
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
-    return query_main(&dataset_command, argc, argv, &settings.query, dispatch);
+    struct dataset_arguments settings = {0};
+    return daemon_query_main(&dataset_command, argc, argv, &settings.query, dispatch);
 }
 
 const struct command dataset_command = {

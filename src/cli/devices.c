@@ -48,20 +48,20 @@ static void view(const cJSON *reply)
     }
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
-    return query_show(query, &(struct client_request){.path = "/devices"}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = "/devices"}, view, err);
 }
 
 static int run(int argc, char **argv)
 {
-    return query_main(&devices_command, argc, argv, &(struct query){0}, list);
+    return daemon_query_main(&devices_command, argc, argv, &(struct daemon_query){0}, list);
 }
 
 const struct command devices_command = {
     .name = "devices",
     .summary = "List the devices, with their measured ceilings and queues",
     .example = "kgauge devices --url jetson",
-    .flags = query_flags,
+    .flags = daemon_query_flags,
     .run = run,
 };

@@ -29,12 +29,12 @@ static int choose_daemon(struct client_settings *connection, struct error *err)
     return 0;
 }
 
-static int examine(struct query *query, struct error *err)
+static int examine(struct daemon_query *query, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = cJSON_CreateObject();
     cJSON *checks = cJSON_AddArrayToObject(reply, "checks");
     TRY(choose_daemon(&query->connection, err));
-    TRY(query_connect(query, err));
+    TRY(daemon_query_connect(query, err));
     TRY(checkup_run(query->client, checks, err));
     (query->json ? print_json : view)(reply);
     return json_find(checks, "status", "fault") ? EXIT_FAILED : 0;
@@ -42,7 +42,7 @@ static int examine(struct query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    return query_main(&doctor_command, argc, argv, &(struct query){0}, examine);
+    return daemon_query_main(&doctor_command, argc, argv, &(struct daemon_query){0}, examine);
 }
 
 const struct command doctor_command = {
@@ -52,6 +52,6 @@ const struct command doctor_command = {
                "named or running here, it checks this machine. A warning costs a feature or some "
                "precision. A fault keeps kernels off the GPU, and makes the status 1.",
     .example = "kgauge doctor",
-    .flags = query_flags,
+    .flags = daemon_query_flags,
     .run = run,
 };

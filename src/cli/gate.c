@@ -3,13 +3,13 @@
 #include "cli/submission.h"
 #include "client/await.h"
 
-struct settings {
+struct gate_arguments {
     struct submission submission;
     char *baseline, *junit, *markdown;
     string_list limits;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct gate_arguments, member)
 static const struct flag flags[] = {
     {"baseline", "NAME", FLAG_TEXT, AT(baseline),
      "A baseline, a kernel, @PLUGIN_ID or a file to hold it against (default main)"},
@@ -45,7 +45,7 @@ static int add_limit(cJSON *budgets, const char *operand, struct error *err)
 
 static int prepare(struct submission *submission, struct error *err)
 {
-    const struct settings *settings = (const struct settings *)submission;
+    const struct gate_arguments *settings = (const struct gate_arguments *)submission;
     if (submission->no_wait && (settings->junit || settings->markdown))
         return error_set(err, ERROR_INVALID,
                          "--no-wait leaves before there is a report to write; get it later with "
@@ -66,14 +66,14 @@ static int save_export(struct client *client, const cJSON *run, const char *quer
 static int conclude(struct submission *submission, struct client *client, const cJSON *run,
                     struct error *err)
 {
-    const struct settings *settings = (const struct settings *)submission;
+    const struct gate_arguments *settings = (const struct gate_arguments *)submission;
     TRY(save_export(client, run, "?format=junit", settings->junit, err));
     return save_export(client, run, "?format=markdown", settings->markdown, err);
 }
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {
+    struct gate_arguments settings = {
         {.kind = "gate", .alone = true, .prepare = prepare, .conclude = conclude}};
     return submission_main(&gate_command, argc, argv, &settings.submission);
 }

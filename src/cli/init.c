@@ -6,14 +6,14 @@
 
 #include <unistd.h>
 
-struct settings {
-    struct query query;
+struct init_arguments {
+    struct daemon_query query;
     struct source_settings source;
     char *output;
     bool force;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct init_arguments, member)
 static const struct flag flags[] = {
     FLAGS_OF(draft_flags, AT(source)),
     {"output", "FILE", FLAG_TEXT, AT(output),
@@ -39,7 +39,7 @@ static cJSON *builtin_problems(void)
 }
 
 /* Only --problem needs a daemon. */
-static int make_draft(struct settings *settings, const struct plugin_file *file,
+static int make_draft(struct init_arguments *settings, const struct plugin_file *file,
                       struct draft *draft, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *problem = NULL;
@@ -49,7 +49,7 @@ static int make_draft(struct settings *settings, const struct plugin_file *file,
     JSON_EACH(builtin, builtins, "")
         *LIST_ADD(taken) = xstrdup(builtin->string);
     if (settings->source.problem) {
-        TRY(query_connect(&settings->query, err));
+        TRY(daemon_query_connect(&settings->query, err));
         TRY(source_find_problem(settings->query.client, settings->source.problem, &problem, &taken,
                                 err));
     }
@@ -74,7 +74,7 @@ static int print_remarks(struct draft *draft, const struct text *text)
     return draft->gaps.count ? EXIT_FAILED : 0;
 }
 
-static int write_draft(const struct settings *settings, const struct plugin_file *file,
+static int write_draft(const struct init_arguments *settings, const struct plugin_file *file,
                        const struct text *text, struct error *err)
 {
     AUTO(free) char *path = xstrdup(settings->output) ?: manifest_path_beside(file->path);
@@ -96,13 +96,14 @@ static int write_draft(const struct settings *settings, const struct plugin_file
     return 0;
 }
 
-static int init(struct query *query, struct error *err)
+static int init(struct daemon_query *query, struct error *err)
 {
-    struct settings *settings = (struct settings *)query;
+    struct init_arguments *settings = (struct init_arguments *)query;
     if (query->operands.count != 1)
         return command_misused(&init_command, "name one .cu file", err);
     SCOPED(plugin_file_clear)
-    struct plugin_file file = {query_operand(query, 0), NULL, &settings->source.include_folders};
+    struct plugin_file file = {daemon_query_operand(query, 0), NULL,
+                               &settings->source.include_folders};
     SCOPED(draft_clear) struct draft draft = {0};
     SCOPED(text_clear) struct text text = {0};
     file.ignore_manifest = settings->force || settings->output;
@@ -115,8 +116,8 @@ static int init(struct query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
-    return query_main(&init_command, argc, argv, &settings.query, init);
+    struct init_arguments settings = {0};
+    return daemon_query_main(&init_command, argc, argv, &settings.query, init);
 }
 
 const struct command init_command = {

@@ -72,11 +72,11 @@ static void keep_named(cJSON *list, const char *path, const string_list *names)
     }
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = NULL;
     const cJSON *problem = NULL;
-    TRY(query_connect(query, err));
+    TRY(daemon_query_connect(query, err));
     TRY(client_get(query->client, "/kernels", &reply, err));
     LIST_EACH(name, query->operands)
         TRY(catalogue_find_problem(reply, *name, &problem, err));
@@ -93,7 +93,7 @@ static int list(struct query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    return query_main(&kernels_command, argc, argv, &(struct query){0}, list);
+    return daemon_query_main(&kernels_command, argc, argv, &(struct daemon_query){0}, list);
 }
 
 const struct command kernels_command = {
@@ -102,6 +102,6 @@ const struct command kernels_command = {
     .summary = "List the problems and their variants",
     .details = "A problem that is named is shown with its buffers.",
     .example = "kgauge kernels matmul",
-    .flags = query_flags,
+    .flags = daemon_query_flags,
     .run = run,
 };

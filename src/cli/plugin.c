@@ -21,18 +21,18 @@ static void view(const cJSON *reply)
                        json_text(rejection, "reason"));
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, "/plugins");
-    path_add_query(&path, "name", query_operand(query, 0));
-    return query_show(query, &(struct client_request){.path = path.data}, view, err);
+    path_add_query(&path, "name", daemon_query_operand(query, 0));
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
 }
 
-static int upload(struct query *query, struct error *err)
+static int upload(struct daemon_query *query, struct error *err)
 {
     const struct source_query *settings = (const struct source_query *)query;
-    TRY(query_connect(query, err));
+    TRY(daemon_query_connect(query, err));
     LIST_EACH(path, query->operands) {
         AUTO(cJSON_Delete) cJSON *plugin = NULL;
         TRY(source_upload(query->client, &settings->source, *path, NULL, &plugin, err));
@@ -44,14 +44,14 @@ static int upload(struct query *query, struct error *err)
     return 0;
 }
 
-static int erase(struct query *query, struct error *err)
+static int erase(struct daemon_query *query, struct error *err)
 {
     return action_on_each(query, "DELETE", "/plugins", "", err);
 }
 
-static int dispatch(struct query *query, struct error *err)
+static int dispatch(struct daemon_query *query, struct error *err)
 {
-    static const struct action actions[] = {
+    static const struct command_action actions[] = {
         {"list", 0, 1, list}, {"upload", 1, SIZE_MAX, upload}, {"delete", 1, SIZE_MAX, erase}, {0}};
     return action_dispatch(&plugin_command, actions, query, err);
 }
@@ -59,7 +59,7 @@ static int dispatch(struct query *query, struct error *err)
 static int run(int argc, char **argv)
 {
     struct source_query settings = {0};
-    return query_main(&plugin_command, argc, argv, &settings.query, dispatch);
+    return daemon_query_main(&plugin_command, argc, argv, &settings.query, dispatch);
 }
 
 const struct command plugin_command = {

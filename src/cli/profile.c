@@ -1,12 +1,12 @@
 /* kgauge profile: hardware counters, and what they mean. */
 #include "cli/submission.h"
 
-struct settings {
+struct profile_arguments {
     struct submission submission;
     string_list metrics;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct profile_arguments, member)
 static const struct flag flags[] = {
     {"set", "launchstats|default|full", FIELD_TEXT, AT(submission.request), "The counters to read"},
     {"metric", "NAME,...", FLAG_LIST, AT(metrics),
@@ -24,7 +24,7 @@ static const struct flag flags[] = {
 
 static int prepare(struct submission *submission, struct error *err)
 {
-    const struct settings *settings = (const struct settings *)submission;
+    const struct profile_arguments *settings = (const struct profile_arguments *)submission;
     if (!settings->metrics.count)
         return 0;
     cJSON *metrics = cJSON_AddArrayToObject(submission->request, "metrics");
@@ -37,7 +37,7 @@ static int prepare(struct submission *submission, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {{.kind = "profile", .alone = true, .prepare = prepare}};
+    struct profile_arguments settings = {{.kind = "profile", .alone = true, .prepare = prepare}};
     return submission_main(&profile_command, argc, argv, &settings.submission);
 }
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-struct spread {
+struct number_range {
     enum dtype type;
     double min, max;
 };
@@ -16,7 +16,7 @@ static double option(const cJSON *options, const char *name, double otherwise)
     return json_at(options, name) ? json_number(options, name) : otherwise;
 }
 
-static int read_spread(const char *type, const cJSON *options, struct spread *spread,
+static int read_spread(const char *type, const cJSON *options, struct number_range *spread,
                        struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *name = cJSON_CreateString(type);
@@ -33,7 +33,7 @@ static int read_spread(const char *type, const cJSON *options, struct spread *sp
     return 0;
 }
 
-static double draw(const struct spread *spread, unsigned short state[3])
+static double draw(const struct number_range *spread, unsigned short state[3])
 {
     double share = erand48(state), width = spread->max - spread->min;
     double offset = dtype_is_float(spread->type) ? share * width : floor(share * (width + 1));
@@ -43,7 +43,7 @@ static double draw(const struct spread *spread, unsigned short state[3])
 int random_numbers(const char *type, const char *count, const cJSON *options, size_t limit_bytes,
                    struct text *elements, struct error *err)
 {
-    struct spread spread = {0};
+    struct number_range spread = {0};
     int64_t left = 0;
     double seed = option(options, "seed", 1);
     TRY(read_spread(type, options, &spread, err));

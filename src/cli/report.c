@@ -12,13 +12,13 @@
 
 #define EXTENSION ".ncu-rep"
 
-struct settings {
-    struct query query;
+struct report_arguments {
+    struct daemon_query query;
     char *tag, *folder, *app;
     bool open, dry_run, list;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct report_arguments, member)
 static const struct flag flags[] = {
     {"report-tag", "TEXT", FLAG_TEXT, AT(tag), "The newest that was made with this tag"},
     {"folder", "DIR", FLAG_TEXT, AT(folder), "Where to save it (default reports/ncu)"},
@@ -26,7 +26,7 @@ static const struct flag flags[] = {
     {"app", "PROGRAM", FLAG_TEXT, AT(app), "Open it in this program"},
     {"dry-run", NULL, FLAG_SWITCH, AT(dry_run), "Say what would be done, and do nothing"},
     {"list", NULL, FLAG_SWITCH, AT(list), "List the reports instead"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -52,9 +52,10 @@ static int name_of_run(struct client *client, const char *id, char **name, struc
     return *name ? 0 : client_ask(client, &(struct client_request){.path = path}, NULL, err);
 }
 
-static int find_name(struct query *query, const char *list_path, char **name, struct error *err)
+static int find_name(struct daemon_query *query, const char *list_path, char **name,
+                     struct error *err)
 {
-    const char *given = query_operand(query, 0);
+    const char *given = daemon_query_operand(query, 0);
     if (given && !given[strspn(given, "0123456789")])
         return name_of_run(query->client, given, name, err);
     AUTO(cJSON_Delete) cJSON *reply = NULL;
@@ -111,7 +112,7 @@ static int open_in(const char *app, const char *file, struct error *err)
     return 0;
 }
 
-static int deliver(const struct settings *settings, const char *name, struct error *err)
+static int deliver(const struct report_arguments *settings, const char *name, struct error *err)
 {
     const char *folder = settings->folder ?: "reports/ncu";
     const char *app = settings->app ?: settings->open ? "ncu-ui" : NULL;
@@ -126,9 +127,9 @@ static int deliver(const struct settings *settings, const char *name, struct err
     return app ? open_in(app, file, err) : 0;
 }
 
-static int fetch(struct query *query, struct error *err)
+static int fetch(struct daemon_query *query, struct error *err)
 {
-    const struct settings *settings = (const struct settings *)query;
+    const struct report_arguments *settings = (const struct report_arguments *)query;
     SCOPED(text_clear) struct text path = {0};
     AUTO(free) char *name = NULL;
     if (query->operands.count > !settings->list || (query->json && !settings->list))
@@ -136,8 +137,8 @@ static int fetch(struct query *query, struct error *err)
     text_add(&path, query->operands.count ? "/reports?limit=1000" : "/reports");
     path_add_query(&path, "tag", settings->tag);
     if (settings->list)
-        return query_show(query, &(struct client_request){.path = path.data}, view, err);
-    TRY(query_connect(query, err));
+        return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
+    TRY(daemon_query_connect(query, err));
     TRY(find_name(query, path.data, &name, err));
     TRY(check_name(name, err));
     return deliver(settings, name, err);
@@ -145,8 +146,8 @@ static int fetch(struct query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
-    return query_main(&report_command, argc, argv, &settings.query, fetch);
+    struct report_arguments settings = {0};
+    return daemon_query_main(&report_command, argc, argv, &settings.query, fetch);
 }
 
 const struct command report_command = {

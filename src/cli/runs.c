@@ -5,12 +5,12 @@
 
 #include <inttypes.h>
 
-struct settings {
-    struct query query;
+struct runs_arguments {
+    struct daemon_query query;
     string_list tags;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct runs_arguments, member)
 static const struct flag flags[] = {
     {"state", "queued|running|done|failed|cancelled", FIELD_TEXT, AT(query.fields),
      "Only runs in this state"},
@@ -22,7 +22,7 @@ static const struct flag flags[] = {
     {"search", "TEXT", FIELD_TEXT, AT(query.fields), "Only runs that mention this"},
     {"limit", "N", FIELD_NUMBER, AT(query.fields), "List this many (default 20)"},
     {"cursor", "CURSOR", FIELD_TEXT, AT(query.fields), "Go on from an earlier list"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -52,46 +52,47 @@ static void view(const cJSON *reply)
         terminal_note("for older runs, add --cursor %s", next);
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, json_get(query->fields, "limit") ? "/runs" : "/runs?limit=20");
     path_add_fields(&path, query->fields);
-    LIST_EACH(tag, ((struct settings *)query)->tags)
+    LIST_EACH(tag, ((struct runs_arguments *)query)->tags)
         path_add_query(&path, "tag", *tag);
-    return query_show(query, &(struct client_request){.path = path.data}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
 }
 
 /* A filter that was passed over would seem to have protected the runs that it leaves out. */
-static int act_on_runs(struct query *query, const char *method, const char *rest, struct error *err)
+static int act_on_runs(struct daemon_query *query, const char *method, const char *rest,
+                       struct error *err)
 {
-    if (query->fields || ((struct settings *)query)->tags.count)
+    if (query->fields || ((struct runs_arguments *)query)->tags.count)
         return error_set(err, ERROR_INVALID,
                          "filters are for runs list; cancel and delete take ids alone");
     return action_on_each(query, method, "/runs", rest, err);
 }
 
-static int cancel(struct query *query, struct error *err)
+static int cancel(struct daemon_query *query, struct error *err)
 {
     return act_on_runs(query, "POST", "/cancel", err);
 }
 
-static int erase(struct query *query, struct error *err)
+static int erase(struct daemon_query *query, struct error *err)
 {
     return act_on_runs(query, "DELETE", "", err);
 }
 
-static int dispatch(struct query *query, struct error *err)
+static int dispatch(struct daemon_query *query, struct error *err)
 {
-    static const struct action actions[] = {
+    static const struct command_action actions[] = {
         {"list", 0, 0, list}, {"cancel", 1, SIZE_MAX, cancel}, {"delete", 1, SIZE_MAX, erase}, {0}};
     return action_dispatch(&runs_command, actions, query, err);
 }
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
-    return query_main(&runs_command, argc, argv, &settings.query, dispatch);
+    struct runs_arguments settings = {0};
+    return daemon_query_main(&runs_command, argc, argv, &settings.query, dispatch);
 }
 
 const struct command runs_command = {

@@ -4,17 +4,17 @@
 #include "cli/command.h"
 #include "client/endpoint.h"
 #include "http/server.h"
-#include "model/plan.h"
+#include "plan/plan.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-struct settings {
+struct serve_arguments {
     struct server_settings server;
     struct service_settings service;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct serve_arguments, member)
 static const struct flag flags[] = {
     {"listen", "HOST:PORT", FLAG_TEXT, AT(server.listen),
      "The address to serve (default " DEFAULT_LISTEN "); port 0 picks one"},
@@ -81,7 +81,7 @@ static sigset_t take_signals(void)
     return stops;
 }
 
-static int serve(const struct settings *settings, struct error *err)
+static int serve(const struct serve_arguments *settings, struct error *err)
 {
     sigset_t stops = take_signals();
     AUTO(service_close) struct service *service = NULL;
@@ -102,7 +102,7 @@ static int serve(const struct settings *settings, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
+    struct serve_arguments settings = {0};
     struct error err;
     bool failed = command_parse(&serve_command, argc, argv, &settings, NULL, &err) < 0 ||
                   serve(&settings, &err) < 0;

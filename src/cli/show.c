@@ -2,13 +2,13 @@
 #include "cli/output.h"
 #include "client/await.h"
 
-struct settings {
-    struct query query;
+struct show_arguments {
+    struct daemon_query query;
     struct output_settings output;
     bool wait;
 };
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct show_arguments, member)
 static const struct flag flags[] = {
     {"wait", NULL, FLAG_SWITCH, AT(wait),
      "Wait for the run to end, and exit with the status that it would have given"},
@@ -28,16 +28,17 @@ static int fetch_newest(struct client *client, cJSON **run, struct error *err)
     return client_get(client, path, run, err);
 }
 
-static int show(struct query *query, struct error *err)
+static int show(struct daemon_query *query, struct error *err)
 {
-    const struct settings *settings = (const struct settings *)query;
+    const struct show_arguments *settings = (const struct show_arguments *)query;
     AUTO(cJSON_Delete) cJSON *run = NULL;
     if (query->operands.count > 1)
         return command_misused(&show_command, "name one run", err);
     TRY(output_check(&settings->output, err));
-    TRY(query_connect(query, err));
-    TRY(query->operands.count ? client_get_run(query->client, query_operand(query, 0), &run, err)
-                              : fetch_newest(query->client, &run, err));
+    TRY(daemon_query_connect(query, err));
+    TRY(query->operands.count
+            ? client_get_run(query->client, daemon_query_operand(query, 0), &run, err)
+            : fetch_newest(query->client, &run, err));
     if (settings->wait)
         TRY(client_await(query->client, &run, false, err));
     TRY(output_run(query->client, &settings->output, run, NULL, err));
@@ -46,8 +47,8 @@ static int show(struct query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct settings settings = {0};
-    return query_main(&show_command, argc, argv, &settings.query, show);
+    struct show_arguments settings = {0};
+    return daemon_query_main(&show_command, argc, argv, &settings.query, show);
 }
 
 const struct command show_command = {

@@ -26,7 +26,7 @@ const struct flag source_flags[] = {
 
 const struct flag source_query_flags[] = {
     FLAGS_OF(source_flags, offsetof(struct source_query, source)),
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 

@@ -15,7 +15,7 @@ extern const struct flag draft_flags[], source_flags[];
 
 /* The settings and flags of a command that uploads files and runs nothing. */
 struct source_query {
-    struct query query;
+    struct daemon_query query;
     struct source_settings source;
 };
 extern const struct flag source_query_flags[];

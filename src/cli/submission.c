@@ -43,7 +43,7 @@ const struct flag submission_flags[] = {
     {0},
 };
 
-struct session {
+struct submitter {
     struct submission *submission;
     string_list files, kernels;
     struct client *client;
@@ -51,27 +51,28 @@ struct session {
     cJSON *earlier; /* see terminal/earlier.h */
 };
 
-static void session_clear(struct session *session)
+static void submitter_clear(struct submitter *submitter)
 {
-    client_close(session->client);
-    string_list_clear(&session->files);
-    string_list_clear(&session->kernels);
-    string_list_clear(&session->watched);
-    cJSON_Delete(session->earlier);
+    client_close(submitter->client);
+    string_list_clear(&submitter->files);
+    string_list_clear(&submitter->kernels);
+    string_list_clear(&submitter->watched);
+    cJSON_Delete(submitter->earlier);
 }
 
-static int sort_operands(struct session *session, const string_list *operands, struct error *err)
+static int sort_operands(struct submitter *submitter, const string_list *operands,
+                         struct error *err)
 {
-    struct submission *submission = session->submission;
+    struct submission *submission = submitter->submission;
     cJSON *request = submission->request = submission->request ?: cJSON_CreateObject();
     cJSON_AddStringToObject(request, "kind", submission->kind);
     LIST_EACH(operand, *operands) {
         if (names_plugin_file(*operand))
-            *LIST_ADD(session->files) = xstrdup(*operand);
+            *LIST_ADD(submitter->files) = xstrdup(*operand);
         else if (strchr(*operand, '='))
             TRY(params_add_operand(json_object_in(request, "params"), *operand, err));
         else
-            *LIST_ADD(session->kernels) = xstrdup(*operand);
+            *LIST_ADD(submitter->kernels) = xstrdup(*operand);
     }
     LIST_EACH(tag, submission->tags)
         TRY(tags_add_operand(json_object_in(request, "tags"), *tag, err));
@@ -80,15 +81,15 @@ static int sort_operands(struct session *session, const string_list *operands, s
     return submission->prepare ? submission->prepare(submission, err) : 0;
 }
 
-static int check_usage(const struct command *command, const struct session *session,
+static int check_usage(const struct command *command, const struct submitter *submitter,
                        struct error *err)
 {
-    const struct submission *submission = session->submission;
-    if (!session->files.count && !session->kernels.count)
+    const struct submission *submission = submitter->submission;
+    if (!submitter->files.count && !submitter->kernels.count)
         return command_misused(command, "name a file or a kernel", err);
-    if (!session->files.count && (submission->watch || submission->source.problem))
+    if (!submitter->files.count && (submission->watch || submission->source.problem))
         return command_misused(command, "--watch and --problem need a file", err);
-    if (submission->source.manifest && session->files.count != 1)
+    if (submission->source.manifest && submitter->files.count != 1)
         return command_misused(command, "--manifest needs one file", err);
     if (submission->no_wait && (submission->watch || submission->connection.local))
         return error_set(err, ERROR_INVALID, "--no-wait cannot go with --watch or --local");
@@ -101,24 +102,24 @@ static int check_usage(const struct command *command, const struct session *sess
 }
 
 /* By its id, so that someone else's upload of the same name cannot take its place. */
-static int add_file(struct session *session, const char *path, cJSON *names, struct error *err)
+static int add_file(struct submitter *submitter, const char *path, cJSON *names, struct error *err)
 {
-    const struct source_settings *source = &session->submission->source;
+    const struct source_settings *source = &submitter->submission->source;
     AUTO(cJSON_Delete) cJSON *plugin = NULL;
-    TRY(source_upload(session->client, source, path, &session->watched, &plugin, err));
+    TRY(source_upload(submitter->client, source, path, &submitter->watched, &plugin, err));
     AUTO(free) char *name = xasprintf("%s@%s", source->problem ?: "", json_text(plugin, "id"));
     cJSON_AddItemToArray(names, cJSON_CreateString(name));
     return 0;
 }
 
 /* A lone kernel is named, so that it is paired with a candidate of any name. */
-static int upload_baseline(struct session *session, cJSON *request, struct error *err)
+static int upload_baseline(struct submitter *submitter, cJSON *request, struct error *err)
 {
     const char *path = json_text(request, "baseline");
     AUTO(cJSON_Delete) cJSON *plugin = NULL;
     if (!path || !names_plugin_file(path))
         return 0;
-    TRY(source_upload(session->client, &session->submission->source, path, &session->watched,
+    TRY(source_upload(submitter->client, &submitter->submission->source, path, &submitter->watched,
                       &plugin, err));
     const cJSON *kernels = json_at(plugin, "kernels");
     const char *lone = cJSON_GetArraySize(kernels) == 1 ? json_text(kernels->child, "") : NULL;
@@ -127,20 +128,20 @@ static int upload_baseline(struct session *session, cJSON *request, struct error
     return 0;
 }
 
-static int fill_request(struct session *session, cJSON *request, struct error *err)
+static int fill_request(struct submitter *submitter, cJSON *request, struct error *err)
 {
-    const struct submission *submission = session->submission;
+    const struct submission *submission = submitter->submission;
     bool gate = string_equal(submission->kind, "gate");
     cJSON *names = cJSON_AddArrayToObject(request, gate ? "candidate" : "kernel");
-    TRY(upload_baseline(session, request, err));
-    LIST_EACH(path, session->files)
-        TRY(add_file(session, *path, names, err));
-    LIST_EACH(kernel, session->kernels)
+    TRY(upload_baseline(submitter, request, err));
+    LIST_EACH(path, submitter->files)
+        TRY(add_file(submitter, *path, names, err));
+    LIST_EACH(kernel, submitter->kernels)
         cJSON_AddItemToArray(names, cJSON_CreateString(*kernel));
     if (submission->source.problem && !submission->alone)
         cJSON_AddItemToArray(names, cJSON_CreateString(submission->source.problem));
     if (!submission->no_git)
-        git_add_tags(session->files.count ? session->files.items[0] : NULL,
+        git_add_tags(submitter->files.count ? submitter->files.items[0] : NULL,
                      json_object_in(request, "tags"));
     return 0;
 }
@@ -174,44 +175,44 @@ static void note_failed_rivals(const cJSON *request, const cJSON *run)
 }
 
 /* Returns the exit status, or -1. */
-static int run_once(struct session *session, struct error *err)
+static int run_once(struct submitter *submitter, struct error *err)
 {
-    struct submission *submission = session->submission;
+    struct submission *submission = submitter->submission;
     AUTO(cJSON_Delete) cJSON *request = cJSON_Duplicate(submission->request, true);
     AUTO(cJSON_Delete) cJSON *run = NULL;
-    TRY(fill_request(session, request, err));
-    TRY(client_submit(session->client, request, &run, err));
+    TRY(fill_request(submitter, request, err));
+    TRY(client_submit(submitter->client, request, &run, err));
     if (submission->no_wait) {
         print_ticket(submission, run);
         return 0;
     }
-    TRY(client_await(session->client, &run, true, err));
-    TRY(output_run(session->client, &submission->output, run, session->earlier, err));
+    TRY(client_await(submitter->client, &run, true, err));
+    TRY(output_run(submitter->client, &submission->output, run, submitter->earlier, err));
     if (submission->conclude)
-        TRY(submission->conclude(submission, session->client, run, err));
+        TRY(submission->conclude(submission, submitter->client, run, err));
     if (submission->source.problem && !submission->alone)
         note_failed_rivals(request, run);
     if (submission->watch)
-        earlier_update(&session->earlier, run);
+        earlier_update(&submitter->earlier, run);
     return run_exit_status(run);
 }
 
 /* A fault is shown and waited out, since the next save may mend it. */
-static int run_on_each_save(struct session *session, struct error *err)
+static int run_on_each_save(struct submitter *submitter, struct error *err)
 {
     interrupt_catch();
     while (!interrupted()) {
         struct timespec began = watch_now();
-        string_list_clear(&session->watched);
-        int status = run_once(session, err);
-        if (status < 0 && (err->kind == ERROR_UNAUTHORIZED || !session->watched.count))
+        string_list_clear(&submitter->watched);
+        int status = run_once(submitter, err);
+        if (status < 0 && (err->kind == ERROR_UNAUTHORIZED || !submitter->watched.count))
             return -1;
         if (status < 0)
             command_fail(err);
         if (!interrupted())
-            terminal_note("watching %s%s; Ctrl-C stops", session->files.items[0],
-                          session->files.count > 1 ? " and the rest" : "");
-        watch_wait(&session->watched, began);
+            terminal_note("watching %s%s; Ctrl-C stops", submitter->files.items[0],
+                          submitter->files.count > 1 ? " and the rest" : "");
+        watch_wait(&submitter->watched, began);
     }
     return 0;
 }
@@ -220,12 +221,12 @@ static int submit(const struct command *command, int argc, char **argv,
                   struct submission *submission, struct error *err)
 {
     SCOPED(string_list_clear) string_list operands = {0};
-    SCOPED(session_clear) struct session session = {submission};
+    SCOPED(submitter_clear) struct submitter submitter = {submission};
     TRY(command_parse(command, argc, argv, submission, &operands, err));
-    TRY(sort_operands(&session, &operands, err));
-    TRY(check_usage(command, &session, err));
-    TRY(client_open(&submission->connection, &session.client, err));
-    return submission->watch ? run_on_each_save(&session, err) : run_once(&session, err);
+    TRY(sort_operands(&submitter, &operands, err));
+    TRY(check_usage(command, &submitter, err));
+    TRY(client_open(&submission->connection, &submitter.client, err));
+    return submission->watch ? run_on_each_save(&submitter, err) : run_once(&submitter, err);
 }
 
 int submission_main(const struct command *command, int argc, char **argv,

@@ -14,22 +14,22 @@
 #include "terminal/format.h"
 #include "terminal/table.h"
 
-struct session {
+struct suite_command {
     struct suite_settings settings;
     struct suite suite;
     struct home home;
     struct slurm_job job;
 };
 
-static int open_suite(struct session *session, const char *action, struct error *err)
+static int open_suite(struct suite_command *session, const char *action, struct error *err)
 {
     TRY(suite_settings_check(&session->settings, action, err));
     return suite_settings_read(&session->settings, &session->suite, err);
 }
 
-static int connect_home(struct session *session, struct error *err)
+static int connect_home(struct suite_command *session, struct error *err)
 {
-    TRY(query_connect(&session->settings.query, err));
+    TRY(daemon_query_connect(&session->settings.query, err));
     session->home = (struct home){session->settings.query.client, session->suite.patience_s};
     return 0;
 }
@@ -46,13 +46,13 @@ static int check_scope(struct client *client, struct error *err)
                      "to one, such as the contents of admin.token in the daemon's data folder");
 }
 
-static int freeze(struct session *session, struct error *err)
+static int freeze(struct suite_command *session, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *tags = cJSON_CreateObject();
     LIST_EACH(tag, session->settings.tags)
         TRY(tags_add_operand(tags, *tag, err));
     if (!session->settings.no_git)
-        git_add_tags(query_operand(&session->settings.query, 0), tags);
+        git_add_tags(daemon_query_operand(&session->settings.query, 0), tags);
     TRY(connect_home(session, err));
     TRY(check_scope(session->home.client, err));
     return suite_freeze(session->home.client, tags, &session->suite, err);
@@ -69,7 +69,7 @@ static int save_form(const struct home *home, const cJSON *outcome, typeof(outco
 }
 
 /* Returns the exit status, or -1. */
-static int conclude(struct session *session, struct error *err)
+static int conclude(struct suite_command *session, struct error *err)
 {
     const struct suite_settings *settings = &session->settings;
     const struct home *home = &session->home;
@@ -84,8 +84,8 @@ static int conclude(struct session *session, struct error *err)
     return verdict_exit_status(outcome);
 }
 
-static int start_job(struct session *session, const string_list *options, const cJSON *arrivals,
-                     struct error *err)
+static int start_job(struct suite_command *session, const string_list *options,
+                     const cJSON *arrivals, struct error *err)
 {
     const struct suite_settings *settings = &session->settings;
     const struct client_settings *connection = &settings->query.connection;
@@ -106,7 +106,7 @@ static int start_job(struct session *session, const string_list *options, const 
     return 0;
 }
 
-static int print_ticket(const struct session *session)
+static int print_ticket(const struct suite_command *session)
 {
     AUTO(cJSON_Delete) cJSON *ticket = cJSON_CreateObject();
     cJSON_AddStringToObject(ticket, "id", session->suite.id);
@@ -118,9 +118,9 @@ static int print_ticket(const struct session *session)
     return 0;
 }
 
-static int submit(struct query *query, struct error *err)
+static int submit(struct daemon_query *query, struct error *err)
 {
-    struct session *session = (struct session *)query;
+    struct suite_command *session = (struct suite_command *)query;
     const string_list options = {query->operands.items + 1, query->operands.count - 1};
     AUTO(cJSON_Delete) cJSON *arrivals = NULL;
     if (query->connection.local)
@@ -139,9 +139,9 @@ static int submit(struct query *query, struct error *err)
     return conclude(session, err);
 }
 
-static int run_here(struct query *query, struct error *err)
+static int run_here(struct daemon_query *query, struct error *err)
 {
-    struct session *session = (struct session *)query;
+    struct suite_command *session = (struct suite_command *)query;
     TRY(open_suite(session, "run", err));
     if (session->settings.shard && !session->settings.id)
         return error_set(err, ERROR_INVALID,
@@ -153,9 +153,9 @@ static int run_here(struct query *query, struct error *err)
     return conclude(session, err);
 }
 
-static int task(struct query *query, struct error *err)
+static int task(struct daemon_query *query, struct error *err)
 {
-    struct session *session = (struct session *)query;
+    struct suite_command *session = (struct suite_command *)query;
     SCOPED(text_clear) struct text frozen = {0};
     TRY(suite_settings_check(&session->settings, "task", err));
     if (!session->settings.shard)
@@ -169,7 +169,7 @@ static int task(struct query *query, struct error *err)
 }
 
 /* The runs say how the suite was split, which tells whose the missing ones are. */
-static int split_as_it_was(struct session *session, struct error *err)
+static int split_as_it_was(struct suite_command *session, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *arrivals = NULL;
     TRY(arrivals_read(&session->home, &session->suite, &arrivals, err));
@@ -180,9 +180,9 @@ static int split_as_it_was(struct session *session, struct error *err)
     return 0;
 }
 
-static int collect(struct query *query, struct error *err)
+static int collect(struct daemon_query *query, struct error *err)
 {
-    struct session *session = (struct session *)query;
+    struct suite_command *session = (struct suite_command *)query;
     TRY(open_suite(session, "collect", err));
     if (!session->settings.id)
         return error_set(err, ERROR_INVALID, "suite collect needs the --id that the shards had");
@@ -192,9 +192,9 @@ static int collect(struct query *query, struct error *err)
     return conclude(session, err);
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
-    struct session *session = (struct session *)query;
+    struct suite_command *session = (struct suite_command *)query;
     SCOPED(table_clear) struct table table = {">shard|entry|kind|kernels|baseline"};
     AUTO(cJSON_Delete) cJSON *reply = cJSON_CreateObject();
     TRY(open_suite(session, "list", err));
@@ -219,21 +219,21 @@ static int list(struct query *query, struct error *err)
     return 0;
 }
 
-static int dispatch(struct query *query, struct error *err)
+static int dispatch(struct daemon_query *query, struct error *err)
 {
-    static const struct action actions[] = {{"submit", 1, SIZE_MAX, submit},
-                                            {"run", 1, 1, run_here},
-                                            {"collect", 1, 1, collect},
-                                            {"list", 1, 1, list},
-                                            {"task", 0, 0, task},
-                                            {0}};
+    static const struct command_action actions[] = {{"submit", 1, SIZE_MAX, submit},
+                                                    {"run", 1, 1, run_here},
+                                                    {"collect", 1, 1, collect},
+                                                    {"list", 1, 1, list},
+                                                    {"task", 0, 0, task},
+                                                    {0}};
     return action_dispatch(&suite_command, actions, query, err);
 }
 
 static int run(int argc, char **argv)
 {
-    struct session session = {0};
-    int status = query_main(&suite_command, argc, argv, &session.settings.query, dispatch);
+    struct suite_command session = {0};
+    int status = daemon_query_main(&suite_command, argc, argv, &session.settings.query, dispatch);
     suite_clear(&session.suite);
     slurm_job_clear(&session.job);
     return status;

@@ -32,7 +32,7 @@ const struct flag suite_flags[] = {
      "submit: the daemon as the nodes reach it (default as from here)"},
     {"junit", "FILE", FLAG_TEXT, AT(junit), "submit, run, collect: also write JUnit XML"},
     {"markdown", "FILE", FLAG_TEXT, AT(markdown), "submit, run, collect: also write Markdown"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -109,7 +109,7 @@ int suite_settings_read(const struct suite_settings *settings, struct suite *sui
 {
     AUTO(cJSON_Delete) cJSON *id = codec_write(&codec_string, &settings->id);
     TRY(read_flag("id", id, &short_name_codec, &suite->id, err));
-    TRY(suite_read(query_operand(&settings->query, 0), suite, err));
+    TRY(suite_read(daemon_query_operand(&settings->query, 0), suite, err));
     suite->id = suite->id ?: new_id();
     suite->no_tracing = settings->no_tracing;
     suite->no_ceilings = settings->no_ceilings;

@@ -5,7 +5,7 @@
 #include "suite/suite.h"
 
 struct suite_settings {
-    struct query query; /* its fields are the flags that take numbers */
+    struct daemon_query query; /* its fields are the flags that take numbers */
     char *id, *shard_text, *junit, *markdown, *program, *task_url;
     string_list tags;
     bool no_git, no_wait, no_tracing, no_ceilings;

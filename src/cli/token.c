@@ -3,13 +3,13 @@
 #include "terminal/format.h"
 #include "terminal/table.h"
 
-#define AT(member) offsetof(struct query, member)
+#define AT(member) offsetof(struct daemon_query, member)
 static const struct flag flags[] = {
     {"scope", "read|run|admin", FIELD_TEXT, AT(fields),
      "What a new token allows (default run); uploads need admin, which can run any code"},
     {"expires", "DAYS", FIELD_NUMBER, AT(fields), "When a new token ends (default never)",
      "expires_in_days"},
-    FLAGS_OF(query_flags, 0),
+    FLAGS_OF(daemon_query_flags, 0),
     {0},
 };
 
@@ -33,35 +33,36 @@ static void view_secret(const cJSON *reply)
                   json_text(reply, "name"), json_text(reply, "scope"));
 }
 
-static int list(struct query *query, struct error *err)
+static int list(struct daemon_query *query, struct error *err)
 {
-    return query_show(query, &(struct client_request){.path = "/tokens"}, view_list, err);
+    return daemon_query_show(query, &(struct client_request){.path = "/tokens"}, view_list, err);
 }
 
-static int create(struct query *query, struct error *err)
+static int create(struct daemon_query *query, struct error *err)
 {
     cJSON *body = query->fields = query->fields ?: cJSON_CreateObject();
-    cJSON_AddStringToObject(body, "name", query_operand(query, 0));
+    cJSON_AddStringToObject(body, "name", daemon_query_operand(query, 0));
     if (!json_get(body, "scope"))
         cJSON_AddStringToObject(body, "scope", "run");
-    return query_show(query, &(struct client_request){"POST", "/tokens", body}, view_secret, err);
+    return daemon_query_show(query, &(struct client_request){"POST", "/tokens", body}, view_secret,
+                             err);
 }
 
-static int erase(struct query *query, struct error *err)
+static int erase(struct daemon_query *query, struct error *err)
 {
     return action_on_each(query, "DELETE", "/tokens", "", err);
 }
 
-static int dispatch(struct query *query, struct error *err)
+static int dispatch(struct daemon_query *query, struct error *err)
 {
-    static const struct action actions[] = {
+    static const struct command_action actions[] = {
         {"list", 0, 0, list}, {"create", 1, 1, create}, {"revoke", 1, SIZE_MAX, erase}, {0}};
     return action_dispatch(&token_command, actions, query, err);
 }
 
 static int run(int argc, char **argv)
 {
-    return query_main(&token_command, argc, argv, &(struct query){0}, dispatch);
+    return daemon_query_main(&token_command, argc, argv, &(struct daemon_query){0}, dispatch);
 }
 
 const struct command token_command = {

@@ -20,14 +20,14 @@ static const struct known_feature {
     {0},
 };
 
-struct subject {
+struct check_target {
     cJSON *checks;
     const char *device; /* may be NULL */
 };
 
 /* Takes over `message`. */
-static void add_check(struct subject subject, const char *name, const char *status, char *message,
-                      const char *remedy)
+static void add_check(struct check_target subject, const char *name, const char *status,
+                      char *message, const char *remedy)
 {
     cJSON *check = cJSON_CreateObject();
     cJSON_AddStringToObject(check, "name", name);
@@ -39,7 +39,7 @@ static void add_check(struct subject subject, const char *name, const char *stat
     free(message);
 }
 
-static void check_feature(struct subject subject, const cJSON *device, const cJSON *feature)
+static void check_feature(struct check_target subject, const cJSON *device, const cJSON *feature)
 {
     const struct known_feature *known = known_features;
     while (known->name && !string_equal(known->name, feature->string))
@@ -55,7 +55,7 @@ static void check_feature(struct subject subject, const cJSON *device, const cJS
         add_check(subject, feature->string, "ok", xstrdup(known->gives ?: "available"), NULL);
 }
 
-static void check_clocks(struct subject subject, const cJSON *telemetry)
+static void check_clocks(struct check_target subject, const cJSON *telemetry)
 {
     SCOPED(text_clear) struct text reasons = {0};
     double low_mhz = json_number(telemetry, "min_sm_clock_mhz");
@@ -75,7 +75,8 @@ static void check_clocks(struct subject subject, const cJSON *telemetry)
         add_check(subject, "clocks", "ok", xasprintf("%.0f MHz, not throttled", now_mhz), NULL);
 }
 
-static void check_surroundings(struct subject subject, const cJSON *device, const cJSON *telemetry)
+static void check_surroundings(struct check_target subject, const cJSON *device,
+                               const cJSON *telemetry)
 {
     const char *mode = json_text(telemetry, "power_mode"), *then = json_text(device, "power_mode");
     if (mode && then && !string_equal(mode, then))
@@ -92,7 +93,7 @@ static void check_surroundings(struct subject subject, const cJSON *device, cons
 static void check_device(cJSON *checks, const cJSON *device, const cJSON *readings)
 {
     bool is_cpu = json_is(device, "kind", "cpu");
-    struct subject subject = {checks, is_cpu ? NULL : json_text(device, "id")};
+    struct check_target subject = {checks, is_cpu ? NULL : json_text(device, "id")};
     const cJSON *telemetry = json_at(json_find(readings, "id", subject.device ?: ""), "telemetry");
     if (!is_cpu)
         add_check(subject, "device", "ok", xstrdup(json_text(device, "name") ?: ""), NULL);
@@ -107,7 +108,7 @@ static int check_daemon(struct client *client, cJSON *checks, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *health = NULL;
     AUTO(cJSON_Delete) cJSON *access = NULL;
-    struct subject subject = {checks};
+    struct check_target subject = {checks};
     if (!client_url(client)) {
         add_check(subject, "daemon", "ok", xstrdup("none was used; this is about this machine"),
                   NULL);

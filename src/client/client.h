@@ -4,7 +4,7 @@
 
 #include "base/json_path.h"
 #include "client/path.h"
-#include "queue/service.h"
+#include "service/service.h"
 
 struct client_settings {
     char *url;         /* NULL for KGAUGE_URL, or this machine's daemon */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/endpoint.h"
-#include "queue/service.h"
+#include "service/service.h"
 
 struct local;
 

@@ -14,7 +14,7 @@ enum {
     ORDINAL_LIMIT = 8192,
 };
 
-static void read_parameters(const struct elf *elf, struct entry *entry)
+static void read_parameters(const struct elf *elf, struct kernel_entry *entry)
 {
     AUTO(free) char *name = xasprintf(".nv.info.%s", entry->symbol);
     size_t size = 0;

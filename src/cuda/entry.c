@@ -15,12 +15,12 @@ void entries_clear(entry_list *entries)
     *entries = (entry_list){0};
 }
 
-struct entry *entries_add(entry_list *entries, const char *symbol, size_t length)
+struct kernel_entry *entries_add(entry_list *entries, const char *symbol, size_t length)
 {
     LIST_EACH(entry, *entries)
         if (strlen(entry->symbol) == length && memcmp(entry->symbol, symbol, length) == 0)
             return entry;
-    struct entry *entry = LIST_ADD(*entries);
+    struct kernel_entry *entry = LIST_ADD(*entries);
     entry->symbol = xstrndup(symbol, length);
     return entry;
 }
@@ -63,7 +63,7 @@ static bool is_tail(const char *name, const char *tail)
 }
 
 /* 0 if the name is not this entry's; higher for a more exact match. */
-static int match(const struct entry *entry, const char *name)
+static int match(const struct kernel_entry *entry, const char *name)
 {
     if (string_equal(entry->symbol, name))
         return 7;
@@ -98,7 +98,7 @@ static int list_known(const entry_list *entries, const char *name, int score, st
     return suggest_explain(&suggestion, err);
 }
 
-int entries_find(const entry_list *entries, const char *name, const struct entry **found,
+int entries_find(const entry_list *entries, const char *name, const struct kernel_entry **found,
                  struct error *err)
 {
     int best = 0, ties = 0;
@@ -129,7 +129,7 @@ static enum parameter_kind kind_of_type(const char *type)
 }
 
 /* The parameters' types from a C++ name; none from a C name. */
-static void list_types(const struct entry *entry, string_list *types)
+static void list_types(const struct kernel_entry *entry, string_list *types)
 {
     AUTO(free) char *readable = demangle(entry->symbol);
     const char *group = final_group(readable, '(', ')'), *start = group + 1;
@@ -143,7 +143,7 @@ static void list_types(const struct entry *entry, string_list *types)
     }
 }
 
-static bool argument_fits(const struct argument *argument, struct parameter parameter)
+static bool argument_fits(const struct argument *argument, struct entry_parameter parameter)
 {
     bool pointer = argument->kind != ARGUMENT_SCALAR;
     bool is_float = !pointer && dtype_is_float(argument->type);
@@ -163,7 +163,8 @@ static bool argument_fits(const struct argument *argument, struct parameter para
     }
 }
 
-int entry_check_arguments(const struct entry *entry, const struct step *step, struct error *err)
+int entry_check_arguments(const struct kernel_entry *entry, const struct step *step,
+                          struct error *err)
 {
     static const char *const kinds[] = {"a value", "a float", "an integer or pointer", "an integer",
                                         "a pointer"};
@@ -178,7 +179,7 @@ int entry_check_arguments(const struct entry *entry, const struct step *step, st
     list_types(entry, &types);
     for (size_t i = 0; i < step->args.count; i++) {
         const struct argument *argument = &step->args.items[i];
-        struct parameter parameter = entry->parameters.items[i];
+        struct entry_parameter parameter = entry->parameters.items[i];
         if (types.count == step->args.count)
             parameter.kind = kind_of_type(types.items[i]) ?: parameter.kind;
         if (!argument_fits(argument, parameter))

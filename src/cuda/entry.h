@@ -14,22 +14,22 @@ enum parameter_kind {
     PARAMETER_POINTER
 };
 
-struct parameter {
+struct entry_parameter {
     enum parameter_kind kind;
     size_t size;
 };
 
-struct entry {
+struct kernel_entry {
     char *symbol;
-    LIST(struct parameter) parameters;
+    LIST(struct entry_parameter) parameters;
 };
 
-typedef LIST(struct entry) entry_list;
+typedef LIST(struct kernel_entry) entry_list;
 
 void entries_clear(entry_list *entries);
 
 /* The entry with this symbol, which is added if it is new. */
-struct entry *entries_add(entry_list *entries, const char *symbol, size_t length);
+struct kernel_entry *entries_add(entry_list *entries, const char *symbol, size_t length);
 
 int entries_from_ptx(const char *ptx, entry_list *entries, struct error *err);
 
@@ -37,7 +37,8 @@ int entries_from_ptx(const char *ptx, entry_list *entries, struct error *err);
 void entries_from_binary(const char *image, size_t size, entry_list *entries);
 
 /* By mangled name, C++ name or any unambiguous tail of that. An error lists the entries. */
-int entries_find(const entry_list *entries, const char *name, const struct entry **entry,
+int entries_find(const entry_list *entries, const char *name, const struct kernel_entry **entry,
                  struct error *err);
 
-int entry_check_arguments(const struct entry *entry, const struct step *step, struct error *err);
+int entry_check_arguments(const struct kernel_entry *entry, const struct step *step,
+                          struct error *err);

@@ -45,7 +45,7 @@ bool ptx_token_is(const struct ptx_reader *reader, const char *text)
 }
 
 /* Takes in one token of `.param .u64 .ptr .global .align 1 name` or `.param .b8 name[16]`. */
-static void read_parameter_token(struct ptx_reader *reader, struct parameter *parameter)
+static void read_parameter_token(struct ptx_reader *reader, struct entry_parameter *parameter)
 {
     const char *token = reader->token;
     if (ptx_token_is(reader, ".ptr")) {
@@ -62,9 +62,9 @@ static void read_parameter_token(struct ptx_reader *reader, struct parameter *pa
     }
 }
 
-static int read_parameters(struct ptx_reader *reader, struct entry *entry, struct error *err)
+static int read_parameters(struct ptx_reader *reader, struct kernel_entry *entry, struct error *err)
 {
-    struct parameter *parameter = NULL;
+    struct entry_parameter *parameter = NULL;
     entry->parameters.count = 0; /* a declaration may come before the definition */
     while (ptx_advance(reader)) {
         if (ptx_token_is(reader, ")"))
@@ -83,7 +83,7 @@ int entries_from_ptx(const char *ptx, entry_list *entries, struct error *err)
     while (ptx_advance(&reader)) {
         if (!ptx_token_is(&reader, ".entry") || !ptx_advance(&reader))
             continue;
-        struct entry *entry = entries_add(entries, reader.token, reader.length);
+        struct kernel_entry *entry = entries_add(entries, reader.token, reader.length);
         if (ptx_advance(&reader) && ptx_token_is(&reader, "("))
             TRY(read_parameters(&reader, entry, err));
     }

@@ -1,4 +1,4 @@
-#include "draft/entrant.h"
+#include "draft/draft_variant.h"
 #include "model/manifest.h"
 
 #include <ctype.h>
@@ -39,26 +39,26 @@ static char *free_name(const char *wanted, const string_list *taken)
     return xasprintf("%s%s", taken && string_list_has(taken, plain) ? "my_" : "", plain);
 }
 
-static void entrant_clear(struct entrant *entrant)
+static void draft_variant_clear(struct draft_variant *drafted)
 {
-    string_list_clear(&entrant->values);
-    cJSON_Delete(entrant->variant);
+    string_list_clear(&drafted->values);
+    cJSON_Delete(drafted->variant);
 }
 
-static void start_variant(struct entrant *entrant, const char *name)
+static void start_variant(struct draft_variant *drafted, const char *name)
 {
-    entrant->variant = cJSON_CreateObject();
-    cJSON_AddStringToObject(entrant->variant, "problem", json_text(entrant->problem, "name"));
-    cJSON_AddStringToObject(entrant->variant, "name", name);
-    cJSON_AddArrayToObject(entrant->variant, "steps");
+    drafted->variant = cJSON_CreateObject();
+    cJSON_AddStringToObject(drafted->variant, "problem", json_text(drafted->problem, "name"));
+    cJSON_AddStringToObject(drafted->variant, "name", name);
+    cJSON_AddArrayToObject(drafted->variant, "steps");
 }
 
-static void finish_variant(struct entrant *entrant)
+static void finish_variant(struct draft_variant *drafted)
 {
-    entrant_add_launch(entrant);
-    json_put(entrant->variant, "steps",
-             cJSON_DetachItemFromObjectCaseSensitive(entrant->variant, "steps"));
-    cJSON_AddItemToArray(json_get(entrant->draft->manifest, "variants"), STEAL(entrant->variant));
+    draft_variant_add_launch(drafted);
+    json_put(drafted->variant, "steps",
+             cJSON_DetachItemFromObjectCaseSensitive(drafted->variant, "steps"));
+    cJSON_AddItemToArray(json_get(drafted->draft->manifest, "variants"), STEAL(drafted->variant));
 }
 
 /* As in saxpy_simple and saxpy_unrolled, or naive_gemm and tiled_gemm. */
@@ -96,27 +96,27 @@ static const struct signature *leader_of(const signature_list *all,
 }
 
 /* The leader's rivals take the same arguments, and are checked against it. */
-static void add_problem(struct entrant *entrant, const signature_list *all, const char *name)
+static void add_problem(struct draft_variant *drafted, const signature_list *all, const char *name)
 {
-    const struct signature *leader = entrant->signature;
+    const struct signature *leader = drafted->signature;
     AUTO(free) char *reference = free_name(leader->name, NULL);
-    cJSON *problem = entrant_invent_problem(entrant, name);
-    cJSON_AddItemToArray(json_get(entrant->draft->manifest, "problems"), problem);
-    entrant->problem = problem;
+    cJSON *problem = draft_variant_invent_problem(drafted, name);
+    cJSON_AddItemToArray(json_get(drafted->draft->manifest, "problems"), problem);
+    drafted->problem = problem;
     LIST_EACH(signature, *all) {
         if (leader_of(all, signature) != leader)
             continue;
         AUTO(free) char *variant = free_name(signature->name, NULL);
-        entrant->signature = signature;
-        start_variant(entrant, variant);
-        finish_variant(entrant);
+        drafted->signature = signature;
+        start_variant(drafted, variant);
+        finish_variant(drafted);
         if (signature != leader)
-            entrant_remark(entrant, notes, "it is checked against %s", leader->name);
+            draft_variant_remark(drafted, notes, "it is checked against %s", leader->name);
     }
-    if (entrant->signature != leader)
+    if (drafted->signature != leader)
         cJSON_AddStringToObject(problem, "reference", reference);
     else
-        entrant_remark(entrant, notes, "it is unverified until the problem has a reference");
+        draft_variant_remark(drafted, notes, "it is unverified until the problem has a reference");
 }
 
 static void invent_all(const struct draft_request *request, const signature_list *all,
@@ -126,20 +126,21 @@ static void invent_all(const struct draft_request *request, const signature_list
     LIST_EACH(signature, *all)
         one_problem &= leader_of(all, signature) == all->items;
     LIST_EACH(signature, *all) {
-        SCOPED(entrant_clear) struct entrant entrant = {request, draft, signature};
+        SCOPED(draft_variant_clear) struct draft_variant drafted = {request, draft, signature};
         AUTO(free)
         char *name = free_name(one_problem ? request->stem : signature->name, request->taken);
         if (leader_of(all, signature) == signature)
-            add_problem(&entrant, all, name);
+            add_problem(&drafted, all, name);
     }
 }
 
 static bool fits(const struct draft_request *request, const struct signature *signature)
 {
     SCOPED(draft_clear) struct draft trial = {0};
-    SCOPED(entrant_clear) struct entrant entrant = {request, &trial, signature, request->problem};
-    start_variant(&entrant, "trial");
-    entrant_fit(&entrant);
+    SCOPED(draft_variant_clear)
+    struct draft_variant drafted = {request, &trial, signature, request->problem};
+    start_variant(&drafted, "trial");
+    draft_variant_fit(&drafted);
     return !trial.gaps.count;
 }
 
@@ -151,18 +152,19 @@ static void enter_all(const struct draft_request *request, const signature_list 
     LIST_EACH(signature, *all)
         fitting += fits(request, signature);
     LIST_EACH(signature, *all) {
-        SCOPED(entrant_clear)
-        struct entrant entrant = {request, draft, signature, request->problem};
+        SCOPED(draft_variant_clear)
+        struct draft_variant drafted = {request, draft, signature, request->problem};
         if (fitting && !fits(request, signature)) {
-            entrant_remark(&entrant, notes, "it is left out, since its parameters do not fit");
+            draft_variant_remark(&drafted, notes,
+                                 "it is left out, since its parameters do not fit");
             continue;
         }
         bool by_file = all->count == 1 && !request->kernel;
         AUTO(free)
         char *name = free_name(by_file ? request->stem : signature->name, request->taken);
-        start_variant(&entrant, name);
-        entrant_fit(&entrant);
-        finish_variant(&entrant);
+        start_variant(&drafted, name);
+        draft_variant_fit(&drafted);
+        finish_variant(&drafted);
     }
 }
 

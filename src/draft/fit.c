@@ -1,11 +1,11 @@
 /* Matching a kernel's parameters to those of a problem that exists. */
-#include "draft/entrant.h"
+#include "draft/draft_variant.h"
 
 #include <strings.h>
 
-static bool is_used(const struct entrant *entrant, const char *name)
+static bool is_used(const struct draft_variant *drafted, const char *name)
 {
-    LIST_EACH(value, entrant->values)
+    LIST_EACH(value, drafted->values)
         if (string_equal(*value, name))
             return true;
     return false;
@@ -17,10 +17,10 @@ static bool is_namesake(const struct parameter *parameter, const char *name)
     return strcasecmp(own, name) == 0;
 }
 
-static bool suits(const struct entrant *entrant, const struct parameter *pointer,
+static bool suits(const struct draft_variant *drafted, const struct parameter *pointer,
                   const cJSON *buffer)
 {
-    struct usage usage = body_usage(entrant->signature, pointer);
+    struct usage usage = body_usage(drafted->signature, pointer);
     if (!pointer->is_void &&
         !(pointer->is_known && json_is(buffer, "type", dtype_names[pointer->type])))
         return false;
@@ -29,112 +29,113 @@ static bool suits(const struct entrant *entrant, const struct parameter *pointer
     return !pointer->is_const && (usage.writes || usage.accumulates || usage.escapes);
 }
 
-static const char *choose_buffer(const struct entrant *entrant, const struct parameter *pointer,
-                                 bool by_name)
+static const char *choose_buffer(const struct draft_variant *drafted,
+                                 const struct parameter *pointer, bool by_name)
 {
-    JSON_EACH(buffer, entrant->problem, "buffers") {
+    JSON_EACH(buffer, drafted->problem, "buffers") {
         const char *name = json_text(buffer, "name");
-        if (name && !is_used(entrant, name) && suits(entrant, pointer, buffer) &&
+        if (name && !is_used(drafted, name) && suits(drafted, pointer, buffer) &&
             (!by_name || is_namesake(pointer, name)))
             return name;
     }
     return NULL;
 }
 
-static bool is_size(const struct entrant *entrant, const char *name)
+static bool is_size(const struct draft_variant *drafted, const char *name)
 {
-    JSON_EACH(buffer, entrant->problem, "buffers")
+    JSON_EACH(buffer, drafted->problem, "buffers")
         if (expression_names(json_text(buffer, "count") ?: "", name))
             return true;
     return false;
 }
 
-static const char *choose_param(const struct entrant *entrant, const struct parameter *integer,
-                                bool by_name)
+static const char *choose_param(const struct draft_variant *drafted,
+                                const struct parameter *integer, bool by_name)
 {
-    JSON_EACH(param, entrant->problem, "params")
-        if (!is_used(entrant, param->string) &&
-            (by_name ? is_namesake(integer, param->string) : is_size(entrant, param->string)))
+    JSON_EACH(param, drafted->problem, "params")
+        if (!is_used(drafted, param->string) &&
+            (by_name ? is_namesake(integer, param->string) : is_size(drafted, param->string)))
             return param->string;
     return NULL;
 }
 
-static const char *choose(const struct entrant *entrant, const struct parameter *parameter,
+static const char *choose(const struct draft_variant *drafted, const struct parameter *parameter,
                           bool by_name)
 {
     if (parameter->is_pointer)
-        return choose_buffer(entrant, parameter, by_name);
+        return choose_buffer(drafted, parameter, by_name);
     if (parameter_is_integer(parameter))
-        return choose_param(entrant, parameter, by_name);
+        return choose_param(drafted, parameter, by_name);
     /* The scalars of BLAS, at the values that leave a plain product. */
     return is_namesake(parameter, "alpha") ? "1" : is_namesake(parameter, "beta") ? "0" : NULL;
 }
 
-static void match(struct entrant *entrant, bool by_name)
+static void match(struct draft_variant *drafted, bool by_name)
 {
-    const parameter_list *parameters = &entrant->signature->parameters;
+    const parameter_list *parameters = &drafted->signature->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
         const struct parameter *parameter = &parameters->items[i];
-        char **value = &entrant->values.items[i];
-        *value = *value ?: xstrdup(choose(entrant, parameter, by_name));
+        char **value = &drafted->values.items[i];
+        *value = *value ?: xstrdup(choose(drafted, parameter, by_name));
         if (by_name || *value)
             continue;
-        entrant_remark(entrant, gaps, "nothing in %s suits its parameter %s%s",
-                       json_text(entrant->problem, "name"), parameter->name,
-                       parameter->is_known || parameter->is_void
-                           ? ""
-                           : ", whose type is not a known number (a header may need --include)");
+        draft_variant_remark(
+            drafted, gaps, "nothing in %s suits its parameter %s%s",
+            json_text(drafted->problem, "name"), parameter->name,
+            parameter->is_known || parameter->is_void
+                ? ""
+                : ", whose type is not a known number (a header may need --include)");
     }
 }
 
 /* A kernel that takes fewer sizes than the problem has can only be for square ones. */
-static void tie_sizes(struct entrant *entrant)
+static void tie_sizes(struct draft_variant *drafted)
 {
     const char *given = NULL;
-    JSON_EACH(param, entrant->problem, "params")
-        given = is_used(entrant, param->string) && is_size(entrant, param->string) ? param->string
+    JSON_EACH(param, drafted->problem, "params")
+        given = is_used(drafted, param->string) && is_size(drafted, param->string) ? param->string
                                                                                    : given;
-    JSON_EACH(param, entrant->problem, "params") {
-        if (!given || is_used(entrant, param->string) || !is_size(entrant, param->string))
+    JSON_EACH(param, drafted->problem, "params") {
+        if (!given || is_used(drafted, param->string) || !is_size(drafted, param->string))
             continue;
         AUTO(free) char *tie = xasprintf("%s == %s", param->string, given);
-        cJSON *ties = json_get(entrant->variant, "constraints")
-                          ?: cJSON_AddArrayToObject(entrant->variant, "constraints");
+        cJSON *ties = json_get(drafted->variant, "constraints")
+                          ?: cJSON_AddArrayToObject(drafted->variant, "constraints");
         cJSON_AddItemToArray(ties, cJSON_CreateString(tie));
     }
 }
 
 /* An out buffer arrives holding anything. */
-static void clear_outputs(struct entrant *entrant)
+static void clear_outputs(struct draft_variant *drafted)
 {
-    const parameter_list *parameters = &entrant->signature->parameters;
+    const parameter_list *parameters = &drafted->signature->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
-        const char *name = entrant->values.items[i];
+        const char *name = drafted->values.items[i];
         if (!name || !parameters->items[i].is_pointer ||
-            !json_is(json_find(json_at(entrant->problem, "buffers"), "name", name), "role", "out"))
+            !json_is(json_find(json_at(drafted->problem, "buffers"), "name", name), "role", "out"))
             continue;
-        struct usage usage = body_usage(entrant->signature, &parameters->items[i]);
+        struct usage usage = body_usage(drafted->signature, &parameters->items[i]);
         if (!usage.accumulates && !usage.reads)
             continue;
         cJSON *step = cJSON_CreateObject();
         cJSON_AddStringToObject(step, "memset", name);
-        cJSON_AddItemToArray(json_get(entrant->variant, "steps"), step);
-        entrant_remark(entrant, notes,
-                       "it reads %s, so that is zeroed first, and the time includes it", name);
+        cJSON_AddItemToArray(json_get(drafted->variant, "steps"), step);
+        draft_variant_remark(
+            drafted, notes, "it reads %s, so that is zeroed first, and the time includes it", name);
     }
 }
 
-void entrant_fit(struct entrant *entrant)
+void draft_variant_fit(struct draft_variant *drafted)
 {
-    while (entrant->values.count < entrant->signature->parameters.count)
-        *LIST_ADD(entrant->values) = NULL;
-    match(entrant, true);
-    match(entrant, false);
-    JSON_EACH(buffer, entrant->problem, "buffers")
-        if (!json_is(buffer, "role", "scratch") && !is_used(entrant, json_text(buffer, "name")))
-            entrant_remark(entrant, gaps, "no parameter takes %s (%s, %s)",
-                           json_text(buffer, "name"), json_text(buffer, "type"),
-                           json_text(buffer, "role"));
-    tie_sizes(entrant);
-    clear_outputs(entrant);
+    while (drafted->values.count < drafted->signature->parameters.count)
+        *LIST_ADD(drafted->values) = NULL;
+    match(drafted, true);
+    match(drafted, false);
+    JSON_EACH(buffer, drafted->problem, "buffers")
+        if (!json_is(buffer, "role", "scratch") && !is_used(drafted, json_text(buffer, "name")))
+            draft_variant_remark(drafted, gaps, "no parameter takes %s (%s, %s)",
+                                 json_text(buffer, "name"), json_text(buffer, "type"),
+                                 json_text(buffer, "role"));
+    tie_sizes(drafted);
+    clear_outputs(drafted);
 }

@@ -1,5 +1,5 @@
 /* A new problem, from one kernel. */
-#include "draft/entrant.h"
+#include "draft/draft_variant.h"
 
 #include "base/codec.h"
 
@@ -10,20 +10,20 @@ static const char *usual_scalar(const struct parameter *parameter)
     return strncasecmp(parameter->name, "eps", 3) == 0 ? "0.00001" : "2";
 }
 
-static void name_values(struct entrant *entrant)
+static void name_values(struct draft_variant *drafted)
 {
-    LIST_EACH(parameter, entrant->signature->parameters) {
+    LIST_EACH(parameter, drafted->signature->parameters) {
         bool is_float =
             parameter->is_known && !parameter->is_pointer && !parameter_is_integer(parameter);
-        *LIST_ADD(entrant->values) =
+        *LIST_ADD(drafted->values) =
             !parameter->is_known ? NULL
                                  : xstrdup(is_float ? usual_scalar(parameter) : parameter->name);
         if (is_float)
-            entrant_remark(entrant, notes, "%s is passed as %s", parameter->name,
-                           usual_scalar(parameter));
+            draft_variant_remark(drafted, notes, "%s is passed as %s", parameter->name,
+                                 usual_scalar(parameter));
         if (!parameter->is_known)
-            entrant_remark(entrant, gaps, "%s is not a number or a pointer to numbers",
-                           parameter->name);
+            draft_variant_remark(drafted, gaps, "%s is not a number or a pointer to numbers",
+                                 parameter->name);
     }
 }
 
@@ -56,10 +56,10 @@ static char *whole_size(const struct bound_kernel *kernel, cJSON *params)
     return size.data ?: xstrdup("n");
 }
 
-static char *count_elements(struct entrant *entrant, const struct parameter *pointer,
+static char *count_elements(struct draft_variant *drafted, const struct parameter *pointer,
                             const char *size)
 {
-    struct bound_kernel kernel = {entrant->signature, &entrant->values};
+    struct bound_kernel kernel = {drafted->signature, &drafted->values};
     bool sure = false;
     char *count = body_count(&kernel, pointer, &sure) ?: xstrdup(size);
     if (pointer->lanes > 1)
@@ -67,15 +67,16 @@ static char *count_elements(struct entrant *entrant, const struct parameter *poi
     else if (!sure)
         drop_divisor(count);
     if (!sure)
-        entrant_remark(entrant, notes, "the count of %s, %s, is a guess", pointer->name, count);
+        draft_variant_remark(drafted, notes, "the count of %s, %s, is a guess", pointer->name,
+                             count);
     return count;
 }
 
-static cJSON *invent_buffer(struct entrant *entrant, const struct parameter *pointer,
+static cJSON *invent_buffer(struct draft_variant *drafted, const struct parameter *pointer,
                             const char *size)
 {
-    struct usage usage = body_usage(entrant->signature, pointer);
-    AUTO(free) char *elements = count_elements(entrant, pointer, size);
+    struct usage usage = body_usage(drafted->signature, pointer);
+    AUTO(free) char *elements = count_elements(drafted, pointer, size);
     bool both = usage.accumulates || usage.escapes || (usage.reads && usage.writes);
     cJSON *buffer = cJSON_CreateObject();
     cJSON_AddStringToObject(buffer, "name", pointer->name);
@@ -96,7 +97,7 @@ static bool sizes_a_buffer(const cJSON *problem, const char *name)
 }
 
 /* About a million elements, however many sizes share them. */
-static void set_defaults(struct entrant *entrant, cJSON *problem)
+static void set_defaults(struct draft_variant *drafted, cJSON *problem)
 {
     static const double by_sizes[] = {1, 1 << 20, 1024, 256, 32, 16};
     size_t sizes = 0;
@@ -106,7 +107,7 @@ static void set_defaults(struct entrant *entrant, cJSON *problem)
         if (sizes_a_buffer(problem, param->string))
             cJSON_SetNumberHelper(param, by_sizes[MIN(sizes, ARRAY_SIZE(by_sizes) - 1)]);
         else
-            entrant_remark(entrant, notes, "%s is passed as 1", param->string);
+            draft_variant_remark(drafted, notes, "%s is passed as 1", param->string);
 }
 
 /* Each buffer moves once, and an inout one twice. */
@@ -129,22 +130,22 @@ static char *count_bytes(const cJSON *problem)
     return sum.data;
 }
 
-cJSON *entrant_invent_problem(struct entrant *entrant, const char *name)
+cJSON *draft_variant_invent_problem(struct draft_variant *drafted, const char *name)
 {
     cJSON *problem = cJSON_CreateObject();
     cJSON_AddStringToObject(problem, "name", name);
     cJSON *params = cJSON_AddObjectToObject(problem, "params");
     cJSON *buffers = cJSON_AddArrayToObject(problem, "buffers");
-    name_values(entrant);
-    LIST_EACH(parameter, entrant->signature->parameters)
+    name_values(drafted);
+    LIST_EACH(parameter, drafted->signature->parameters)
         if (parameter_is_integer(parameter))
             cJSON_AddNumberToObject(params, parameter->name, 1);
     AUTO(free)
-    char *size = whole_size(&(struct bound_kernel){entrant->signature, &entrant->values}, params);
-    LIST_EACH(parameter, entrant->signature->parameters)
+    char *size = whole_size(&(struct bound_kernel){drafted->signature, &drafted->values}, params);
+    LIST_EACH(parameter, drafted->signature->parameters)
         if (parameter->is_known && parameter->is_pointer)
-            cJSON_AddItemToArray(buffers, invent_buffer(entrant, parameter, size));
-    set_defaults(entrant, problem);
+            cJSON_AddItemToArray(buffers, invent_buffer(drafted, parameter, size));
+    set_defaults(drafted, problem);
     AUTO(free) char *bytes = count_bytes(problem);
     json_put(problem, "bytes", bytes ? expression_json(bytes) : NULL);
     return problem;

@@ -1,5 +1,5 @@
 /* The step that launches a kernel: its name, its shape and its arguments. */
-#include "draft/entrant.h"
+#include "draft/draft_variant.h"
 #include "model/expr.h"
 
 enum { AXES = 3, THREADS_LIMIT = 1024 };
@@ -22,38 +22,38 @@ static void shape_clear(struct shape *shape)
 }
 
 /* With the defaults of the problem and the variant; -1 if it has none. */
-static int64_t value_of(const struct entrant *entrant, const char *expression)
+static int64_t value_of(const struct draft_variant *drafted, const char *expression)
 {
     SCOPED(params_clear) param_list names = {0};
     struct error ignored;
     int64_t value = -1;
-    JSON_EACH(param, entrant->problem, "params")
+    JSON_EACH(param, drafted->problem, "params")
         params_set(&names, param->string, json_integer(param, ""));
-    JSON_EACH(param, entrant->variant, "params")
+    JSON_EACH(param, drafted->variant, "params")
         params_set(&names, param->string, json_integer(param, ""));
     return expression && expr_evaluate(expression, &names, &value, &ignored) == 0 ? value : -1;
 }
 
 /* A macro of the parameter's own name would replace it in the template's heading too. */
-static void add_tuning(struct entrant *entrant, const struct parameter *parameter, bool flat,
+static void add_tuning(struct draft_variant *drafted, const struct parameter *parameter, bool flat,
                        struct text *name)
 {
     AUTO(free) char *param = template_param_name(parameter);
     AUTO(free) char *macro = xasprintf("KGAUGE_%s", parameter->name);
-    AUTO(free) char *given = body_constant(entrant->signature, parameter->value);
-    int64_t value = value_of(entrant, given);
+    AUTO(free) char *given = body_constant(drafted->signature, parameter->value);
+    int64_t value = value_of(drafted, given);
     if (value < 0) {
         bool threads = strstr(param, "block") || strstr(param, "thread");
         value = range_find(parameter->spelling, "bool") ? 0 : !flat ? 16 : threads ? 256 : 4;
-        entrant_remark(entrant, notes, "%s is taken as %d", parameter->name, (int)value);
+        draft_variant_remark(drafted, notes, "%s is taken as %d", parameter->name, (int)value);
     }
-    cJSON_AddNumberToObject(json_object_in(entrant->variant, "params"), param, (double)value);
-    cJSON_AddStringToObject(json_object_in(entrant->variant, "defines"), macro, param);
+    cJSON_AddNumberToObject(json_object_in(drafted->variant, "params"), param, (double)value);
+    cJSON_AddStringToObject(json_object_in(drafted->variant, "defines"), macro, param);
     text_add(name, macro);
 }
 
 /* An enumerator, say, which no parameter can stand for. */
-static void add_as_written(struct entrant *entrant, const struct parameter *parameter,
+static void add_as_written(struct draft_variant *drafted, const struct parameter *parameter,
                            struct text *name)
 {
     TOKEN_EACH(token, parameter->value)
@@ -61,22 +61,23 @@ static void add_as_written(struct entrant *entrant, const struct parameter *para
     if (parameter->value.first < parameter->value.end)
         return;
     text_add(name, parameter->name);
-    entrant_remark(entrant, gaps, "give its template's %s a value, with --kernel", parameter->name);
+    draft_variant_remark(drafted, gaps, "give its template's %s a value, with --kernel",
+                         parameter->name);
 }
 
-static char *instance_name(struct entrant *entrant, bool flat)
+static char *instance_name(struct draft_variant *drafted, bool flat)
 {
-    const parameter_list *templates = &entrant->signature->templates;
+    const parameter_list *templates = &drafted->signature->templates;
     struct text name = {0};
-    text_add(&name, entrant->signature->name);
+    text_add(&name, drafted->signature->name);
     LIST_EACH(parameter, *templates) {
         text_add(&name, parameter == templates->items ? "<" : ", ");
         if (parameter->is_type)
             text_add(&name, dtype_spelling(parameter->type));
         else if (parameter->is_known)
-            add_tuning(entrant, parameter, flat, &name);
+            add_tuning(drafted, parameter, flat, &name);
         else
-            add_as_written(entrant, parameter, &name);
+            add_as_written(drafted, parameter, &name);
     }
     text_add(&name, templates->count ? ">" : "");
     return name.data;
@@ -111,16 +112,16 @@ static struct range dimensions_of(const struct signature *signature, struct rang
     return block;
 }
 
-static void copy_hosts_block(const struct entrant *entrant, string_list *block)
+static void copy_hosts_block(const struct draft_variant *drafted, string_list *block)
 {
-    struct range list = entrant->signature->configuration, grid, item;
+    struct range list = drafted->signature->configuration, grid, item;
     if (!range_next_item(&list, &grid) || !range_next_item(&list, &item))
         return;
-    list = dimensions_of(entrant->signature, item);
+    list = dimensions_of(drafted->signature, item);
     bool sound = true;
     while (range_next_item(&list, &item)) {
-        char *size = *LIST_ADD(*block) = body_constant(entrant->signature, item);
-        sound &= value_of(entrant, size) > 0 && block->count <= AXES;
+        char *size = *LIST_ADD(*block) = body_constant(drafted->signature, item);
+        sound &= value_of(drafted, size) > 0 && block->count <= AXES;
     }
     if (!sound)
         string_list_clear(block);
@@ -134,15 +135,15 @@ static char *launch_bound(const struct signature *signature)
 }
 
 /* Where a block's share is fixed, there is a thread for each element of it. */
-static void guess_block(const struct entrant *entrant, struct shape *shape)
+static void guess_block(const struct draft_variant *drafted, struct shape *shape)
 {
-    const struct signature *signature = entrant->signature;
+    const struct signature *signature = drafted->signature;
     int axes = body_uses(signature, "threadIdx", "z")   ? 3
                : body_uses(signature, "threadIdx", "y") ? 2
                                                         : 1;
     for (int axis = 0; axis < axes && axes > 1; axis++) {
         const char *span = shape->by_threads[axis] ? NULL : shape->span[axis];
-        bool fits = span && value_of(entrant, span) <= 32;
+        bool fits = span && value_of(drafted, span) <= 32;
         *LIST_ADD(shape->block) = xstrdup(fits ? span : axes == 2 ? "16" : "8");
     }
     if (axes > 1)
@@ -151,30 +152,30 @@ static void guess_block(const struct entrant *entrant, struct shape *shape)
     if (!size && shape->span[0] && !shape->by_threads[0])
         size = shape->span[1] ? xasprintf("%s * %s", shape->span[0], shape->span[1])
                               : xstrdup(shape->span[0]);
-    if (value_of(entrant, size) < 1 || value_of(entrant, size) > THREADS_LIMIT)
+    if (value_of(drafted, size) < 1 || value_of(drafted, size) > THREADS_LIMIT)
         string_replace(&size, xstrdup("256"));
     *LIST_ADD(shape->block) = size;
 }
 
 /* A size that the code does not depend on becomes a parameter, to be swept. */
-static void free_block(struct entrant *entrant, struct shape *shape)
+static void free_block(struct draft_variant *drafted, struct shape *shape)
 {
     char **size = shape->block.items;
     if (shape->block.count != 1 || !shape->by_threads[0] || (*size)[strspn(*size, "0123456789")])
         return;
-    json_put(json_object_in(entrant->variant, "params"), "block", expression_json(*size));
+    json_put(json_object_in(drafted->variant, "params"), "block", expression_json(*size));
     string_replace(size, xstrdup("block"));
 }
 
 /* A row-major output's last size runs along x. With one axis, the longest buffer is covered. */
-static char *guess_extent(const struct entrant *entrant, const struct shape *shape, int axis)
+static char *guess_extent(const struct draft_variant *drafted, const struct shape *shape, int axis)
 {
     char *extent = NULL;
     bool block_a_row = shape->axes == 1 && !shape->span[0] && !shape->by_threads[0];
-    JSON_EACH(buffer, entrant->problem, "buffers") {
+    JSON_EACH(buffer, drafted->problem, "buffers") {
         AUTO(free) char *count = count_expression(buffer);
         if (shape->axes > 1 ? !json_is(buffer, "role", "in")
-                            : value_of(entrant, count) > value_of(entrant, extent))
+                            : value_of(drafted, count) > value_of(drafted, extent))
             string_replace(&extent, STEAL(count));
     }
     const char *star = extent ? strstr(extent, " * ") : NULL;
@@ -184,18 +185,19 @@ static char *guess_extent(const struct entrant *entrant, const struct shape *sha
     return extent ?: xstrdup("1");
 }
 
-static char *guess_blocks(struct entrant *entrant, const struct shape *shape, int axis)
+static char *guess_blocks(struct draft_variant *drafted, const struct shape *shape, int axis)
 {
-    const struct signature *signature = entrant->signature;
+    const struct signature *signature = drafted->signature;
     if (!body_uses(signature, "blockIdx", axis_names[axis])) {
         if (shape->axes == 1)
-            entrant_remark(entrant, notes, "it has no blockIdx, so one block must cover its sizes");
+            draft_variant_remark(drafted, notes,
+                                 "it has no blockIdx, so one block must cover its sizes");
         return xstrdup("1");
     }
-    struct bound_kernel kernel = {signature, &entrant->values};
+    struct bound_kernel kernel = {signature, &drafted->values};
     SCOPED(extent_clear) struct extent extent = body_extent(&kernel, axis_names[axis]);
     SCOPED(text_clear) struct text share = {0};
-    extent.limit = extent.limit ?: guess_extent(entrant, shape, axis);
+    extent.limit = extent.limit ?: guess_extent(drafted, shape, axis);
     if (shape->by_threads[axis] && (size_t)axis < shape->block.count)
         text_printf(&share, " * %s", shape->block.items[axis]);
     if (shape->span[axis])
@@ -205,46 +207,46 @@ static char *guess_blocks(struct entrant *entrant, const struct shape *shape, in
     if (share.length)
         string_replace(&blocks, xasprintf("ceil_div(%s, %s)", blocks, share.data + strlen(" * ")));
     if (!extent.sure)
-        entrant_remark(entrant, notes, "its grid along %s, %s, is a guess", axis_names[axis],
-                       blocks);
+        draft_variant_remark(drafted, notes, "its grid along %s, %s, is a guess", axis_names[axis],
+                             blocks);
     return blocks;
 }
 
-static void find_shape(struct entrant *entrant, struct shape *shape)
+static void find_shape(struct draft_variant *drafted, struct shape *shape)
 {
     for (int axis = 0; axis < AXES; axis++)
         shape->span[axis] =
-            body_span(entrant->signature, axis_names[axis], &shape->by_threads[axis]);
-    if (entrant->request->block)
-        split_expressions(entrant->request->block, &shape->block);
+            body_span(drafted->signature, axis_names[axis], &shape->by_threads[axis]);
+    if (drafted->request->block)
+        split_expressions(drafted->request->block, &shape->block);
     else
-        copy_hosts_block(entrant, &shape->block);
+        copy_hosts_block(drafted, &shape->block);
     if (!shape->block.count)
-        guess_block(entrant, shape);
-    free_block(entrant, shape);
-    if (entrant->request->grid)
-        split_expressions(entrant->request->grid, &shape->grid);
-    for (int axis = 0; axis < shape->axes && !entrant->request->grid; axis++)
-        *LIST_ADD(shape->grid) = guess_blocks(entrant, shape, axis);
+        guess_block(drafted, shape);
+    free_block(drafted, shape);
+    if (drafted->request->grid)
+        split_expressions(drafted->request->grid, &shape->grid);
+    for (int axis = 0; axis < shape->axes && !drafted->request->grid; axis++)
+        *LIST_ADD(shape->grid) = guess_blocks(drafted, shape, axis);
 }
 
 /* One element a thread. */
-static cJSON *guess_shared_bytes(struct entrant *entrant, const struct shape *shape)
+static cJSON *guess_shared_bytes(struct draft_variant *drafted, const struct shape *shape)
 {
-    TOKEN_EACH(token, entrant->signature->body) {
+    TOKEN_EACH(token, drafted->signature->body) {
         const struct token *open =
             token_is(token, "extern")
-                ? range_find((struct range){token, entrant->signature->body.end}, "[")
+                ? range_find((struct range){token, drafted->signature->body.end}, "[")
                 : NULL;
         if (!open || !token_is(token + 1, "__shared__"))
             continue;
         SCOPED(text_clear) struct text bytes = {0};
         struct parameter element = {.spelling = {token + 2, open - 1}, .is_pointer = true};
-        parameter_resolve(entrant->signature, &element);
+        parameter_resolve(drafted->signature, &element);
         text_printf(&bytes, "%zu", element.is_known ? dtype_size(element.type) * element.lanes : 8);
         LIST_EACH(size, shape->block)
             text_printf(&bytes, " * %s", *size);
-        entrant_remark(entrant, notes, "its shared_bytes, %s, is a guess", bytes.data);
+        draft_variant_remark(drafted, notes, "its shared_bytes, %s, is a guess", bytes.data);
         return cJSON_CreateString(bytes.data);
     }
     return NULL;
@@ -266,23 +268,23 @@ static void put_expressions(cJSON *step, const char *name, const string_list *ex
         cJSON_AddItemToArray(list, expression_json(*expression));
 }
 
-void entrant_add_launch(struct entrant *entrant)
+void draft_variant_add_launch(struct draft_variant *drafted)
 {
-    const struct signature *signature = entrant->signature;
+    const struct signature *signature = drafted->signature;
     SCOPED(shape_clear)
     struct shape shape = {body_uses(signature, "blockIdx", "z")   ? 3
                           : body_uses(signature, "blockIdx", "y") ? 2
                                                                   : 1};
-    AUTO(free) char *name = instance_name(entrant, shape.axes == 1);
+    AUTO(free) char *name = instance_name(drafted, shape.axes == 1);
     cJSON *step = cJSON_CreateObject();
-    find_shape(entrant, &shape);
+    find_shape(drafted, &shape);
     cJSON_AddStringToObject(step, "launch", name);
     put_expressions(step, "grid", &shape.grid);
     put_expressions(step, "block", &shape.block);
-    json_put(step, "shared_bytes", guess_shared_bytes(entrant, &shape));
+    json_put(step, "shared_bytes", guess_shared_bytes(drafted, &shape));
     cJSON *args = cJSON_AddArrayToObject(step, "args");
     for (size_t i = 0; i < signature->parameters.count; i++)
         cJSON_AddItemToArray(args,
-                             argument(&signature->parameters.items[i], entrant->values.items[i]));
-    cJSON_AddItemToArray(json_get(entrant->variant, "steps"), step);
+                             argument(&signature->parameters.items[i], drafted->values.items[i]));
+    cJSON_AddItemToArray(json_get(drafted->variant, "steps"), step);
 }

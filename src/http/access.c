@@ -24,7 +24,7 @@ static char *bearer_secret(const struct call *call)
 
 static int check_token(struct call *call, const char *secret, enum scope needed, struct error *err)
 {
-    token_clear(&call->token);
+    access_token_clear(&call->token);
     TRY(keyring_identify(call->access->keyring, secret, &call->token, err));
     if (call->token.scope < needed)
         return error_set(err, ERROR_FORBIDDEN,

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/suggest.h"
-#include "http/crowd.h"
+#include "http/connection_limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@ void call_drop_body(struct call *call)
 
 void call_clear(struct call *call)
 {
-    token_clear(&call->token);
+    access_token_clear(&call->token);
     free(call->argument);
     codec_clear(MAP_OF(&codec_string), &call->query);
     call_drop_body(call);
@@ -128,14 +128,14 @@ void call_wait_for_run(const struct call *call, int64_t id, double seconds)
         return;
     bool waiting =
         atomic_fetch_add(&waiters, 1) < (call->body.length ? WAITER_LIMIT : ONLOOKER_LIMIT);
-    client_yield_turn(client_of(call->connection));
+    http_client_yield_turn(http_client_of(call->connection));
     while (waiting) {
         double left_s = seconds - clock_seconds_since(start_ns);
         waiting = left_s > 0 && !queue_wait(call->service->queue, id, MIN(left_s, 2)) &&
                   !client_has_left(call);
     }
     atomic_fetch_sub(&waiters, 1);
-    client_take_turn(client_of(call->connection));
+    http_client_take_turn(http_client_of(call->connection));
 }
 
 int reply_json(struct call *call, unsigned status, cJSON *json)

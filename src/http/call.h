@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/access.h"
-#include "queue/service.h"
+#include "service/service.h"
 
 struct MHD_Connection;
 
@@ -16,9 +16,9 @@ struct call {
     struct service *service;
     struct MHD_Connection *connection;
     const struct access *access;
-    struct token token; /* the bearer's; zeros if there is no valid one */
-    char *argument;     /* the path's {placeholder}, if it has one */
-    string_map query;   /* in the order given; only `tag` can be repeated */
+    struct access_token token; /* the bearer's; zeros if there is no valid one */
+    char *argument;            /* the path's {placeholder}, if it has one */
+    string_map query;          /* in the order given; only `tag` can be repeated */
     struct text body;
     LIST(struct part) parts;
 

@@ -1,6 +1,6 @@
 #include "http/exchange.h"
 
-#include "http/crowd.h"
+#include "http/connection_limits.h"
 
 enum {
     DEFAULT_BODY_LIMIT = 1 << 20,
@@ -104,8 +104,8 @@ static int keep(struct exchange *exchange, const char *bytes, size_t length, str
 {
     if (exchange->received_bytes > body_limit(exchange->route))
         return too_large(exchange->route, err);
-    TRY(client_hold(client_of(exchange->call.connection), exchange->received_bytes,
-                    exchange->route->scope == SCOPE_ADMIN, err));
+    TRY(http_client_hold(http_client_of(exchange->call.connection), exchange->received_bytes,
+                         exchange->route->scope == SCOPE_ADMIN, err));
     if (!exchange->multipart)
         text_add_bytes(&exchange->call.body, bytes, length);
     else if (MHD_post_process(exchange->multipart, bytes, length) != MHD_YES)
@@ -119,7 +119,7 @@ bool exchange_receive(struct exchange *exchange, const char *bytes, size_t lengt
     if (!exchange->failed && keep(exchange, bytes, length, &exchange->err) < 0) {
         exchange->failed = true;
         call_drop_body(&exchange->call);
-        client_release(client_of(exchange->call.connection));
+        http_client_release(http_client_of(exchange->call.connection));
     }
     return exchange->received_bytes <= body_limit(exchange->route) + DRAIN_LIMIT;
 }
@@ -147,7 +147,8 @@ static int admit_reply(struct exchange *exchange, struct error *err)
 {
     struct call *call = &exchange->call;
     call_drop_body(call);
-    if (client_hold(client_of(call->connection), reply_weight(exchange), false, err) == 0 ||
+    if (http_client_hold(http_client_of(call->connection), reply_weight(exchange), false, err) ==
+            0 ||
         exchange->route->scope != SCOPE_READ)
         return 0;
     codec_clear(MAP_OF(&codec_string), &call->headers);
@@ -163,10 +164,10 @@ static int handle(struct exchange *exchange, struct error *err)
     /* A handler that waits for a run is not an idle client. */
     struct MHD_Connection *connection = exchange->call.connection;
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    client_begin_handling(client_of(connection), exchange->route->scope);
+    http_client_begin_handling(http_client_of(connection), exchange->route->scope);
     int status =
         exchange->route->handle(&exchange->call, err) < 0 ? -1 : admit_reply(exchange, err);
-    client_end_handling(client_of(connection));
+    http_client_end_handling(http_client_of(connection));
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_LIMIT_S);
     return status;
 }
@@ -234,6 +235,6 @@ void exchange_free(struct exchange *exchange)
     if (exchange->multipart)
         MHD_destroy_post_processor(exchange->multipart);
     call_clear(&exchange->call);
-    client_release(client_of(exchange->call.connection));
+    http_client_release(http_client_of(exchange->call.connection));
     free(exchange);
 }

@@ -1,6 +1,6 @@
 /* The catalogue: the current problems and kernels. */
 #include "http/routes.h"
-#include "model/plan.h"
+#include "plan/plan.h"
 
 static void put_string(cJSON *object, const char *name, const char *value)
 {

@@ -21,7 +21,7 @@ struct keyring {
     struct store *store;
     pthread_mutex_t changing; /* held for the whole of a change, which waits for the disk */
     pthread_mutex_t lock;     /* of `tokens`, and only ever held briefly */
-    token_list tokens;        /* the first is admin.token's */
+    access_token_list tokens; /* the first is admin.token's */
 };
 
 static int make_secret(char secret[DIGEST_HEX_SIZE], struct error *err)
@@ -75,7 +75,7 @@ static int load_admin(struct keyring *keyring, struct error *err)
     if (stat(path, &status) < 0)
         return error_errno(err, "cannot read %s", path);
     pthread_mutex_lock(&keyring->lock);
-    struct token *admin = keyring->tokens.items;
+    struct access_token *admin = keyring->tokens.items;
     admin->created_ms = (int64_t)status.st_mtime * 1000;
     admin->used_ms = 0;
     digest_hex(secret, strlen(secret), admin->digest);
@@ -87,7 +87,7 @@ int keyring_open(struct store *store, struct keyring **out, struct error *err)
 {
     AUTO(keyring_close) struct keyring *keyring = NEW(struct keyring);
     *keyring = (struct keyring){store, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-    *LIST_ADD(keyring->tokens) = (struct token){xstrdup("admin"), SCOPE_ADMIN};
+    *LIST_ADD(keyring->tokens) = (struct access_token){xstrdup("admin"), SCOPE_ADMIN};
     TRY(load_admin(keyring, err));
     TRY(store_read_tokens(store, &keyring->tokens, err));
     *out = STEAL(keyring);
@@ -97,18 +97,18 @@ int keyring_open(struct store *store, struct keyring **out, struct error *err)
 void keyring_close(struct keyring *keyring)
 {
     if (keyring)
-        token_list_clear(&keyring->tokens);
+        access_token_list_clear(&keyring->tokens);
     free(keyring);
 }
 
-static struct token token_copy(const struct token *token)
+static struct access_token token_copy(const struct access_token *token)
 {
-    struct token copy = *token;
+    struct access_token copy = *token;
     copy.name = xstrdup(token->name);
     return copy;
 }
 
-static bool has_expired(const struct token *token, int64_t now_ms)
+static bool has_expired(const struct access_token *token, int64_t now_ms)
 {
     return token->expires_ms && now_ms >= token->expires_ms;
 }
@@ -116,12 +116,12 @@ static bool has_expired(const struct token *token, int64_t now_ms)
 /* Every digest is compared in full, so the time taken tells nothing of any secret. `found` keeps the
  * time of its previous use. */
 static void look_up(struct keyring *keyring, const char *secret, int64_t now_ms,
-                    struct token *found)
+                    struct access_token *found)
 {
     char digest[DIGEST_HEX_SIZE];
     digest_hex(secret, strlen(secret), digest);
     pthread_mutex_lock(&keyring->lock);
-    struct token *match = NULL;
+    struct access_token *match = NULL;
     LIST_EACH(token, keyring->tokens)
         match = memeql_sec(digest, token->digest, sizeof(digest)) ? token : match;
     if (match)
@@ -131,10 +131,10 @@ static void look_up(struct keyring *keyring, const char *secret, int64_t now_ms,
     pthread_mutex_unlock(&keyring->lock);
 }
 
-int keyring_identify(struct keyring *keyring, const char *secret, struct token *out,
+int keyring_identify(struct keyring *keyring, const char *secret, struct access_token *out,
                      struct error *err)
 {
-    SCOPED(token_clear) struct token token = {0};
+    SCOPED(access_token_clear) struct access_token token = {0};
     int64_t now_ms = clock_unix_ms();
     look_up(keyring, secret, now_ms, &token);
     if (!token.name)
@@ -158,13 +158,13 @@ int keyring_identify(struct keyring *keyring, const char *secret, struct token *
 cJSON *keyring_describe(struct keyring *keyring)
 {
     pthread_mutex_lock(&keyring->lock);
-    cJSON *list = codec_write(LIST_OF(&token_codec), &keyring->tokens);
+    cJSON *list = codec_write(LIST_OF(&access_token_codec), &keyring->tokens);
     pthread_mutex_unlock(&keyring->lock);
     return list;
 }
 
 /* For one who holds `changing`. */
-static struct token *find_named(const struct keyring *keyring, const char *name)
+static struct access_token *find_named(const struct keyring *keyring, const char *name)
 {
     LIST_EACH(token, keyring->tokens)
         if (string_equal(token->name, name))
@@ -172,7 +172,7 @@ static struct token *find_named(const struct keyring *keyring, const char *name)
     return NULL;
 }
 
-static int add(struct keyring *keyring, const struct token *token, struct error *err)
+static int add(struct keyring *keyring, const struct access_token *token, struct error *err)
 {
     if (find_named(keyring, token->name))
         return error_set(err, ERROR_CONFLICT,
@@ -188,10 +188,10 @@ static int add(struct keyring *keyring, const struct token *token, struct error 
     return 0;
 }
 
-int keyring_issue(struct keyring *keyring, const struct token *wanted, char secret[DIGEST_HEX_SIZE],
-                  struct error *err)
+int keyring_issue(struct keyring *keyring, const struct access_token *wanted,
+                  char secret[DIGEST_HEX_SIZE], struct error *err)
 {
-    struct token token = *wanted;
+    struct access_token token = *wanted;
     TRY(make_secret(secret, err));
     digest_hex(secret, strlen(secret), token.digest);
     pthread_mutex_lock(&keyring->changing);
@@ -212,7 +212,7 @@ static int no_such_token(const struct keyring *keyring, const char *name, struct
 
 static int withdraw(struct keyring *keyring, const char *name, struct error *err)
 {
-    struct token *token = find_named(keyring, name);
+    struct access_token *token = find_named(keyring, name);
     if (!token)
         return no_such_token(keyring, name, err);
     if (token == keyring->tokens.items) {
@@ -221,8 +221,8 @@ static int withdraw(struct keyring *keyring, const char *name, struct error *err
     }
     TRY(store_delete_token(keyring->store, name, err));
     pthread_mutex_lock(&keyring->lock);
-    token_clear(token);
-    const struct token *last = &keyring->tokens.items[--keyring->tokens.count];
+    access_token_clear(token);
+    const struct access_token *last = &keyring->tokens.items[--keyring->tokens.count];
     memmove(token, token + 1, (last - token) * sizeof(*token));
     pthread_mutex_unlock(&keyring->lock);
     return 0;

@@ -16,15 +16,15 @@ void keyring_close(struct keyring *keyring);
 DEFINE_AUTO(struct keyring, keyring_close)
 
 /* Copies the token that has this secret, and notes its use. A refusal is ERROR_UNAUTHORIZED. */
-int keyring_identify(struct keyring *keyring, const char *secret, struct token *token,
+int keyring_identify(struct keyring *keyring, const char *secret, struct access_token *token,
                      struct error *err);
 
 /* Every token, oldest first, as a JSON list. */
 cJSON *keyring_describe(struct keyring *keyring);
 
 /* Adds a token with this name, scope and times, and gives its secret, which is not kept. */
-int keyring_issue(struct keyring *keyring, const struct token *token, char secret[DIGEST_HEX_SIZE],
-                  struct error *err);
+int keyring_issue(struct keyring *keyring, const struct access_token *token,
+                  char secret[DIGEST_HEX_SIZE], struct error *err);
 
 /* Revoking the token in admin.token puts a new one there, so that nobody can be locked out. */
 int keyring_revoke(struct keyring *keyring, const char *name, struct error *err);

@@ -2,7 +2,7 @@ sources += files(
   'access.c',
   'baselines.c',
   'call.c',
-  'crowd.c',
+  'connection_limits.c',
   'dashboard.c',
   'datasets.c',
   'devices.c',

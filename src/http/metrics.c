@@ -34,7 +34,7 @@ static void add_sensor(struct service *service, const struct sensor *sensor,
 {
     metric_heading(out, sensor->name, "gauge", sensor->help);
     LIST_EACH(device, *devices) {
-        SCOPED(reading_clear) struct reading reading = {0};
+        SCOPED(sensor_reading_clear) struct sensor_reading reading = {0};
         sensors_read(service->sensors, device, &reading);
         if (!reading.telemetry)
             continue;

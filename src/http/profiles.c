@@ -3,7 +3,7 @@
 
 #include "base/suggest.h"
 #include "http/routes.h"
-#include "model/plan.h"
+#include "plan/plan.h"
 
 #define CHIP_EXAMPLE "?chip=GA10B or --chip GA10B"
 

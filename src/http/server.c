@@ -1,7 +1,7 @@
 #include "http/server.h"
 
 #include "base/asset.h"
-#include "http/crowd.h"
+#include "http/connection_limits.h"
 #include "http/exchange.h"
 #include "http/listener.h"
 #include "http/network.h"
@@ -22,7 +22,7 @@ enum {
 struct server {
     struct listener listener;
     struct access access;
-    struct crowd *crowd;
+    struct connection_limits *limits;
     struct tls tls;
     const char *scheme;
     char *url;
@@ -102,11 +102,11 @@ int server_start(struct server *server, struct service *service, struct error *e
     server->service = service;
     TRY(keyring_open(service->store, &server->access.keyring, err));
     unsigned limit = connection_limit();
-    server->crowd = crowd_new(limit);
+    server->limits = connection_limits_new(limit);
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->listener.fd},
         {MHD_OPTION_CONNECTION_LIMIT, limit},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)crowd_notify, server->crowd},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)connection_limits_notify, server->limits},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES},
         {MHD_OPTION_ARRAY, 0, server->tls.options},
@@ -143,7 +143,7 @@ void server_close(struct server *server)
         await_idle(server);
         MHD_stop_daemon(server->daemon);
     }
-    crowd_free(server->crowd);
+    connection_limits_free(server->limits);
     keyring_close(server->access.keyring);
     listener_clear(&server->listener);
     tls_clear(&server->tls);

@@ -2,7 +2,7 @@
  * other. */
 #pragma once
 
-#include "queue/service.h"
+#include "service/service.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:8750"
 

@@ -47,14 +47,14 @@ int post_token(struct call *call, struct error *err)
 {
     SCOPED(token_request_clear) struct token_request request = {0};
     TRY(call_read_body(call, &token_request_codec, &request, err));
-    struct token token = {request.name, SCOPE_READ + request.scope, clock_unix_ms()};
+    struct access_token token = {request.name, SCOPE_READ + request.scope, clock_unix_ms()};
     if (!isnan(request.expires_in_days))
         token.expires_ms = token.created_ms + llround(request.expires_in_days * DAY_MS);
     char secret[DIGEST_HEX_SIZE];
     TRY(keyring_issue(call->access->keyring, &token, secret, err));
     log_info("the token \"%s\" made the token \"%s\", with the scope %s", call->token.name,
              token.name, scope_names[token.scope]);
-    cJSON *reply = codec_write(&token_codec, &token);
+    cJSON *reply = codec_write(&access_token_codec, &token);
     cJSON_AddStringToObject(reply, "token", secret);
     return reply_json(call, 201, reply);
 }

@@ -95,7 +95,7 @@ struct job {
     LIST(struct point) points;
     struct gate_order *gate; /* NULL unless it is one */
 
-    /* The manifests in `plugins` already hold the request's inputs; see plan_inputs.c. */
+    /* The manifests in `plugins` already hold the request's inputs; see plan/inputs.c. */
     string_list set_inputs; /* the buffers that the request names */
     string_list loosened;   /* the problems that those inputs have cost their exact check */
     LIST(struct job_dataset) datasets;

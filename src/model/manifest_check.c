@@ -8,24 +8,24 @@
 #define invalid(err, ...) error_set(err, ERROR_INVALID, __VA_ARGS__)
 
 /* What a variant's steps can refer to. */
-struct scope {
+struct name_scope {
     const struct problem *problem;
     const struct variant *variant;
     param_list names;
 };
 
-static void scope_clear(struct scope *scope)
+static void scope_clear(struct name_scope *scope)
 {
     params_clear(&scope->names);
 }
 
-static int check_expr(const struct scope *scope, const char *field, const char *expr,
+static int check_expr(const struct name_scope *scope, const char *field, const char *expr,
                       struct error *err)
 {
     return expr && expr_check(expr, &scope->names, err) < 0 ? error_prefix(err, "%s", field) : 0;
 }
 
-static int check_exprs(const struct scope *scope, const char *field, const string_list *exprs,
+static int check_exprs(const struct name_scope *scope, const char *field, const string_list *exprs,
                        struct error *err)
 {
     LIST_EACH(expr, *exprs)
@@ -33,7 +33,7 @@ static int check_exprs(const struct scope *scope, const char *field, const strin
     return 0;
 }
 
-static int add_params(struct scope *scope, const param_list *params, struct error *err)
+static int add_params(struct name_scope *scope, const param_list *params, struct error *err)
 {
     LIST_EACH(param, *params) {
         if (!is_identifier(param->name) || strlen(param->name) > 64)
@@ -49,13 +49,13 @@ static int add_params(struct scope *scope, const param_list *params, struct erro
     return 0;
 }
 
-static const struct buffer_spec *find_buffer(const struct scope *scope, const char *name)
+static const struct buffer_spec *find_buffer(const struct name_scope *scope, const char *name)
 {
     const struct buffer_spec *buffer = buffer_spec_find(&scope->problem->buffers, name);
     return buffer || !scope->variant ? buffer : buffer_spec_find(&scope->variant->buffers, name);
 }
 
-static int check_buffer_name(const struct scope *scope, const char *name, struct error *err)
+static int check_buffer_name(const struct name_scope *scope, const char *name, struct error *err)
 {
     if (find_buffer(scope, name))
         return 0;
@@ -73,7 +73,7 @@ static int check_buffer_name(const struct scope *scope, const char *name, struct
     return suggest_explain(&suggestion, err);
 }
 
-static int check_length(const struct scope *scope, const struct buffer_spec *buffer,
+static int check_length(const struct name_scope *scope, const struct buffer_spec *buffer,
                         struct error *err)
 {
     if (check_buffer_name(scope, buffer->length, err) < 0)
@@ -85,7 +85,7 @@ static int check_length(const struct scope *scope, const struct buffer_spec *buf
     return 0;
 }
 
-static int check_buffer(const struct scope *scope, const struct buffer_spec *buffer,
+static int check_buffer(const struct name_scope *scope, const struct buffer_spec *buffer,
                         struct error *err)
 {
     if (!is_identifier(buffer->name) || string_equal(buffer->name, "stream") ||
@@ -112,7 +112,7 @@ static int check_buffer(const struct scope *scope, const struct buffer_spec *buf
     return buffer->length ? check_length(scope, buffer, err) : 0;
 }
 
-static int check_buffers(const struct scope *scope, const buffer_spec_list *buffers,
+static int check_buffers(const struct name_scope *scope, const buffer_spec_list *buffers,
                          struct error *err)
 {
     LIST_EACH(buffer, *buffers)
@@ -121,13 +121,13 @@ static int check_buffers(const struct scope *scope, const buffer_spec_list *buff
     return 0;
 }
 
-static int open_scope(struct scope *scope, struct error *err)
+static int open_scope(struct name_scope *scope, struct error *err)
 {
     device_facts(&(struct device_info){0}, &scope->names);
     return add_params(scope, &scope->problem->params, err);
 }
 
-static int check_problem(struct scope *scope, struct error *err)
+static int check_problem(struct name_scope *scope, struct error *err)
 {
     const struct problem *problem = scope->problem;
     TRY(open_scope(scope, err));
@@ -147,11 +147,11 @@ static int check_problem(struct scope *scope, struct error *err)
 
 int problem_check(const struct problem *problem, struct error *err)
 {
-    SCOPED(scope_clear) struct scope scope = {problem};
+    SCOPED(scope_clear) struct name_scope scope = {problem};
     return check_problem(&scope, err) < 0 ? error_prefix(err, "problem \"%s\"", problem->name) : 0;
 }
 
-static int check_argument(const struct scope *scope, const struct step *step,
+static int check_argument(const struct name_scope *scope, const struct step *step,
                           const struct argument *argument, struct error *err)
 {
     if (argument->kind == ARGUMENT_BUFFER)
@@ -171,7 +171,7 @@ static int check_argument(const struct scope *scope, const struct step *step,
     return 0;
 }
 
-static int check_step(const struct scope *scope, const struct step *step, struct error *err)
+static int check_step(const struct name_scope *scope, const struct step *step, struct error *err)
 {
     if (step->launch && scope->variant->runs_on == RUNS_ON_CPU)
         return invalid(err, "a variant that runs on the cpu cannot launch; use \"call\"");
@@ -189,7 +189,7 @@ static int check_step(const struct scope *scope, const struct step *step, struct
     return 0;
 }
 
-static int check_untimed(const struct scope *scope, const char *field, const struct step *step,
+static int check_untimed(const struct name_scope *scope, const char *field, const struct step *step,
                          struct error *err)
 {
     if (step && !step->call)
@@ -197,7 +197,7 @@ static int check_untimed(const struct scope *scope, const char *field, const str
     return step && check_step(scope, step, err) < 0 ? error_prefix(err, "%s", field) : 0;
 }
 
-static int check_variant(struct scope *scope, struct error *err)
+static int check_variant(struct name_scope *scope, struct error *err)
 {
     const struct variant *variant = scope->variant;
     TRY(open_scope(scope, err));
@@ -219,7 +219,7 @@ static int check_variant(struct scope *scope, struct error *err)
 
 int variant_check(const struct variant *variant, const struct problem *problem, struct error *err)
 {
-    SCOPED(scope_clear) struct scope scope = {problem, variant};
+    SCOPED(scope_clear) struct name_scope scope = {problem, variant};
     if (check_variant(&scope, err) < 0)
         return error_prefix(err, "variant \"%s/%s\"", variant->problem, variant->name);
     return 0;

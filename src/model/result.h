@@ -4,8 +4,8 @@
 
 #include "model/device.h"
 #include "model/profile.h"
+#include "model/ranking.h"
 #include "model/sm_map.h"
-#include "model/standing.h"
 #include "stats/summary.h"
 
 enum result_status {

@@ -33,11 +33,11 @@ void samples_pack(const struct samples *samples, struct text *out)
     pack_list(&samples->wall, out);
 }
 
-struct reader {
+struct samples_reader {
     const uint8_t *at, *end;
 };
 
-static bool unpack_number(struct reader *reader, int64_t *number)
+static bool unpack_number(struct samples_reader *reader, int64_t *number)
 {
     uint64_t bits = 0;
     for (int shift = 0; shift < 63 && reader->at < reader->end; shift += 7) {
@@ -50,7 +50,7 @@ static bool unpack_number(struct reader *reader, int64_t *number)
     return false;
 }
 
-static bool unpack_list(struct reader *reader, sample_list *list)
+static bool unpack_list(struct samples_reader *reader, sample_list *list)
 {
     int64_t count, sample = 0, difference;
     if (!unpack_number(reader, &count) || count < 0 || count > SAMPLE_LIMIT)
@@ -69,7 +69,7 @@ int samples_unpack(const void *bytes, size_t length, struct samples *samples, st
     *samples = (struct samples){0};
     if (length == 0)
         return 0;
-    struct reader reader = {bytes, (const uint8_t *)bytes + length};
+    struct samples_reader reader = {bytes, (const uint8_t *)bytes + length};
     if (unpack_list(&reader, &samples->gpu) && unpack_list(&reader, &samples->wall) &&
         reader.at == reader.end)
         return 0;

@@ -8,17 +8,17 @@
 enum scope { SCOPE_PUBLIC, SCOPE_READ, SCOPE_RUN, SCOPE_ADMIN };
 extern const char *const scope_names[];
 
-struct token {
+struct access_token {
     char *name;
     enum scope scope;
     int64_t created_ms, expires_ms, used_ms; /* 0 is never */
     char digest[DIGEST_HEX_SIZE];
 };
 
-typedef LIST(struct token) token_list;
+typedef LIST(struct access_token) access_token_list;
 
 /* Leaves out the digest. */
-extern const struct codec token_codec;
+extern const struct codec access_token_codec;
 
-void token_clear(struct token *token);
-void token_list_clear(token_list *tokens);
+void access_token_clear(struct access_token *token);
+void access_token_list_clear(access_token_list *tokens);

@@ -1,7 +1,7 @@
 #include "queue/ceilings.h"
 
 #include "base/log.h"
-#include "model/plan.h"
+#include "plan/plan.h"
 #include "queue/lane.h"
 #include "store/ceilings.h"
 #include "store/plugins.h"
@@ -49,7 +49,7 @@ void ceilings_schedule(struct queue *queue, const struct catalog *catalog)
     }
 }
 
-struct survey {
+struct best_rates {
     struct ceilings best;
     bool failed;
 };
@@ -57,13 +57,13 @@ struct survey {
 static int keep_best(void *context, const struct result *result, const struct samples *samples,
                      struct error *err)
 {
-    struct survey *survey = context;
-    struct ceilings *best = &survey->best;
+    struct best_rates *rates = context;
+    struct ceilings *best = &rates->best;
     if (result->status == STATUS_SKIPPED)
         return 0;
     if (result->status != STATUS_OK) {
         log_warning("%s failed on %s: %s", result->kernel, result->device, result->message);
-        survey->failed = true;
+        rates->failed = true;
     } else if (string_starts(result->kernel, problems[CEILING_COPY])) {
         best->copy_gbps = fmax(best->copy_gbps, result->gbps);
     } else if (result->arithmetic == ARITHMETIC_FP32) {
@@ -77,13 +77,13 @@ static int keep_best(void *context, const struct result *result, const struct sa
 /* After any failure the figures serve until the next start, which measures them again. */
 void lane_do_ceilings(struct lane *lane, const struct job *job)
 {
-    struct survey survey = {{NAN, NAN, NAN}};
-    const struct ceilings *best = &survey.best;
+    struct best_rates rates = {{NAN, NAN, NAN}};
+    const struct ceilings *best = &rates.best;
     struct error err;
-    if (supervise(&lane->crew, job, &(struct observer){&survey, NULL, keep_best}, &err) < 0 ||
+    if (supervise(&lane->slot, job, &(struct observer){&rates, NULL, keep_best}, &err) < 0 ||
         (isnan(best->copy_gbps) && isnan(best->fp32_tflops) && isnan(best->tensor_tflops)))
         return;
-    if (!survey.failed && store_add_ceilings(lane->queue->store, lane->device, best, &err) < 0)
+    if (!rates.failed && store_add_ceilings(lane->queue->store, lane->device, best, &err) < 0)
         log_warning("the ceilings of %s could not be stored: %s", lane->device->id, err.message);
     LOCKED(&lane->queue->lock);
     lane->device->ceilings = NEW(struct ceilings);

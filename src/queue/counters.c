@@ -1,15 +1,15 @@
 #include "queue/counters.h"
 
 #include "queue/lane.h"
-#include "queue/ncu.h"
+#include "queue/supervise/ncu.h"
 
-static struct process *begin_survey(const struct crew *crew)
+static struct process *begin_survey(const struct worker_slot *slot)
 {
     struct process *worker = NULL;
     struct error ignored;
-    if (crew->tracing)
-        process_start((const char *[]){"--gpu", crew->gpu_uuid, "--counters", NULL},
-                      crew->hide_other_gpus ? crew->gpu_uuid : NULL, &worker, &ignored);
+    if (slot->tracing)
+        process_start((const char *[]){"--gpu", slot->gpu_uuid, "--counters", NULL},
+                      slot->hide_other_gpus ? slot->gpu_uuid : NULL, &worker, &ignored);
     return worker;
 }
 
@@ -21,7 +21,7 @@ static void end_survey(struct process *started, struct device_info *gpu)
     struct error err = {.message = "no worker could be started"};
     if (tracing && !tracing->available) {
         feature_set(&gpu->features, "counters", tracing->reason, tracing->remedy);
-    } else if (!worker || crew_await_greeting(worker, MESSAGE_READY, -1, &ready, &err) < 0) {
+    } else if (!worker || worker_slot_await_greeting(worker, MESSAGE_READY, -1, &ready, &err) < 0) {
         AUTO(free) char *reason = xasprintf("with CUPTI's profiler on, %s", err.message);
         feature_set(&gpu->features, "counters", reason,
                     "run kgauge as root, with a CUPTI that suits the driver");
@@ -35,12 +35,12 @@ static void end_survey(struct process *started, struct device_info *gpu)
 }
 
 /* Counters have a worker to themselves, so that the first to time kernels never loads the profiler. */
-void counters_survey(struct crew *crew, struct device_info *gpu)
+void counters_survey(struct worker_slot *slot, struct device_info *gpu)
 {
     AUTO(free) char *ncu = NULL;
     struct error err;
-    struct process *worker = begin_survey(crew);
-    crew_survey(crew, gpu);
+    struct process *worker = begin_survey(slot);
+    worker_slot_survey(slot, gpu);
     end_survey(worker, gpu);
     feature_set(&gpu->features, "ncu", ncu_find(&ncu, &err) < 0 ? err.message : NULL, ncu_remedy);
 }
@@ -74,7 +74,7 @@ static int load(struct chip_cache *cache, const char *chip, enum counter_api api
         return 0;
     TRY(process_start((const char *[]){"--metrics", chip, counter_api_names[api], NULL}, "",
                       &worker, err));
-    TRY(crew_await_greeting(worker, MESSAGE_METRICS, -1, &message, err));
+    TRY(worker_slot_await_greeting(worker, MESSAGE_METRICS, -1, &message, err));
     if (message.text)
         return error_set(err, ERROR_NOT_FOUND, "chip: %s", message.text);
     chip_metrics_clear(&cache->last);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/metrics.h"
-#include "queue/crew.h"
+#include "queue/supervise/worker_slot.h"
 
-/* crew_survey(), which also sets the GPU's chip and its features `counters` and `ncu`. */
-void counters_survey(struct crew *crew, struct device_info *gpu);
+/* worker_slot_survey(), which also sets the GPU's chip and its features `counters` and `ncu`. */
+void counters_survey(struct worker_slot *slot, struct device_info *gpu);
 
 /* Chips' metrics, of which the last are remembered. Any thread may call. */
 struct chip_cache;

@@ -52,7 +52,7 @@ lane_set lane_named(const struct queue *queue, const char *id)
 
 void lane_wake(struct lane *lane)
 {
-    eventfd_write(lane->crew.wake_fd, 1);
+    eventfd_write(lane->slot.wake_fd, 1);
 }
 
 struct waiter {
@@ -118,7 +118,7 @@ bool lane_settle(struct lane *lane)
     eventfd_t ignored;
     LOCKED(&queue->lock);
     if (!queue->stopping)
-        eventfd_read(lane->crew.wake_fd, &ignored);
+        eventfd_read(lane->slot.wake_fd, &ignored);
     return !queue->stopping;
 }
 
@@ -143,24 +143,24 @@ static void release_lanes(struct queue *queue, lane_set claims)
 void *lane_main(void *context)
 {
     struct lane *lane = context;
-    bool keeps_spare = lane->crew.gpu_uuid && !lane->queue->settings.no_spare;
+    bool keeps_spare = lane->slot.gpu_uuid && !lane->queue->settings.no_spare;
     for (struct ticket *ticket; (ticket = await_ticket(lane));) {
         lane_set claims = ticket->claims;
         struct error err;
-        bool had_gpu = lane_take_gpu(lane, ticket, lane->crew.wake_fd, &err) == 0;
+        bool had_gpu = lane_take_gpu(lane, ticket, lane->slot.wake_fd, &err) == 0;
         if (!ticket->ceilings)
             (had_gpu ? lane_do_run : lane_drop_run)(lane, ticket);
         else if (had_gpu)
             lane_do_ceilings(lane, ticket->ceilings);
         bool going_on = end_ticket(lane, ticket);
-        if (lane->crew.used)
-            crew_dismiss(&lane->crew);
+        if (lane->slot.used)
+            worker_slot_dismiss(&lane->slot);
         release_lanes(lane->queue, claims);
-        if (going_on && keeps_spare && had_gpu && crew_prepare(&lane->crew, &err) < 0 &&
+        if (going_on && keeps_spare && had_gpu && worker_slot_prepare(&lane->slot, &err) < 0 &&
             err.kind != ERROR_CONFLICT)
             log_warning("%s has no spare worker: %s", lane->device->id, err.message);
         gpu_lock_release(&lane->gpu_lock);
     }
-    crew_dismiss(&lane->crew);
+    worker_slot_dismiss(&lane->slot);
     return NULL;
 }

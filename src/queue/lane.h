@@ -5,7 +5,7 @@
 #include "base/lock.h"
 #include "queue/gpu_lock.h"
 #include "queue/queue.h"
-#include "queue/supervise.h"
+#include "queue/supervise/supervise.h"
 
 /* A set of lanes, a bit for each. */
 typedef uint64_t lane_set;
@@ -24,7 +24,7 @@ struct ticket {
 struct lane {
     struct queue *queue;
     struct device_info *device; /* only its ceilings change, under the queue's lock */
-    struct crew crew;
+    struct worker_slot slot;
     struct gpu_lock gpu_lock; /* held while a worker starts, works or ends */
     pthread_t thread;
     bool started;

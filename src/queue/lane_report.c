@@ -1,7 +1,7 @@
 /* The second half of a profile with Nsight Compute. Its points have been checked and timed as in
  * any run, since no timing taken under a profiler can be trusted. */
 #include "queue/lane.h"
-#include "queue/ncu.h"
+#include "queue/supervise/ncu.h"
 #include "store/reports.h"
 #include "store/runs.h"
 
@@ -43,8 +43,8 @@ int lane_make_report(struct lane *lane, struct run *run, const struct job *job,
     TRY(choose_points(store, run->id, job, &sound, err));
     if (sound.points.count == 0)
         return 0;
-    crew_dismiss(&lane->crew);
-    if (ncu_capture(&lane->crew, &sound, observer, &report, err) < 0 ||
+    worker_slot_dismiss(&lane->slot);
+    if (ncu_capture(&lane->slot, &sound, observer, &report, err) < 0 ||
         store_keep_report(store, run, job->profile.tag, &report, err) < 0)
         return explain(job, err);
     return 0;

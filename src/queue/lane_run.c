@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "queue/environment.h"
-#include "queue/gate.h"
 #include "queue/lane.h"
+#include "queue/supervise/gate.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ static int save(struct execution_state *execution, const struct result *result,
             return -1;
         if (tries == 0)
             log_warning("run %" PRId64 " is held up: %s", execution->run.id, err->message);
-        if (poll(&(struct pollfd){lane->crew.wake_fd, POLLIN}, 1, 500) > 0)
+        if (poll(&(struct pollfd){lane->slot.wake_fd, POLLIN}, 1, 500) > 0)
             return -1;
     }
 }
@@ -82,7 +82,7 @@ static int execute(struct execution_state *execution, struct error *err)
     run->started_ms = clock_unix_ms();
     TRY(save(execution, NULL, NULL, err));
     const struct observer observer = {execution, note_stage, keep_result};
-    TRY((run->kind == RUN_GATE ? supervise_gate : supervise)(&lane->crew, &execution->job,
+    TRY((run->kind == RUN_GATE ? supervise_gate : supervise)(&lane->slot, &execution->job,
                                                              &observer, err));
     if (execution->job.profile.tool != TOOL_NCU)
         return 0;

@@ -1,21 +1,13 @@
+subdir('supervise')
+
 sources += files(
   'ceilings.c',
   'counters.c',
-  'crew.c',
   'environment.c',
-  'gate.c',
   'gpu_lock.c',
-  'housekeeper.c',
   'lane.c',
   'lane_report.c',
   'lane_run.c',
-  'ncu.c',
-  'process.c',
   'queue.c',
   'recover.c',
-  'sensors.c',
-  'service.c',
-  'spawn.c',
-  'supervise.c',
-  'worker_user.c',
 )

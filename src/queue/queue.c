@@ -27,9 +27,9 @@ static int survey_gpu(struct lane *lane, struct error *err)
     feature_set(&lane->device->features, "lock", lockable ? NULL : err->message,
                 "set KGAUGE_LOCK_DIR, for every kgauge here, to a folder that all can write to");
     TRY(lane_take_gpu(lane, NULL, signals, err));
-    counters_survey(&lane->crew, lane->device);
+    counters_survey(&lane->slot, lane->device);
     if (lane->queue->settings.no_spare)
-        crew_dismiss(&lane->crew);
+        worker_slot_dismiss(&lane->slot);
     gpu_lock_release(&lane->gpu_lock);
     return 0;
 }
@@ -50,12 +50,12 @@ static int add_lane(struct queue *queue, struct device_info *device, struct erro
     bool gpu = device->kind == RUNS_ON_GPU;
     struct lane *lane = LIST_ADD(queue->lanes);
     *lane = (struct lane){queue, device,
-                          .crew = {.gpu_uuid = gpu ? device->uuid : NULL,
+                          .slot = {.gpu_uuid = gpu ? device->uuid : NULL,
                                    .hide_other_gpus = queue->devices.count > 2,
                                    .tracing = !queue->settings.no_tracing,
                                    .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
                           .gpu_lock = {uuid_to_lock(queue, device), -1}};
-    if (lane->crew.wake_fd < 0)
+    if (lane->slot.wake_fd < 0)
         return error_errno(err, "cannot make the queue of %s", device->id);
     if (gpu)
         TRY(survey_gpu(lane, err));
@@ -75,7 +75,7 @@ int queue_open(struct store *store, const struct queue_settings *settings, struc
                             .work = PTHREAD_COND_INITIALIZER,
                             .ended = PTHREAD_COND_INITIALIZER};
     TRY(recover_interrupted(queue, err));
-    TRY(crew_probe(&queue->devices, err));
+    TRY(worker_slot_probe(&queue->devices, err));
     if (queue->devices.count > LANE_LIMIT)
         return error_set(err, ERROR_TOO_LARGE,
                          "kgauge serves at most %d GPUs; choose some with CUDA_VISIBLE_DEVICES",
@@ -124,8 +124,8 @@ void queue_close(struct queue *queue)
     while (queue->tickets)
         ticket_remove(queue, queue->tickets);
     LIST_EACH(lane, queue->lanes) {
-        crew_dismiss(&lane->crew);
-        fd_close(&lane->crew.wake_fd);
+        worker_slot_dismiss(&lane->slot);
+        fd_close(&lane->slot.wake_fd);
     }
     free(queue->lanes.items);
     device_list_clear(&queue->devices);

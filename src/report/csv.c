@@ -94,17 +94,17 @@ static void warnings_cell(struct text *out, const struct result *result)
 static const char *const column_names[] = {COLUMNS(AS_NAME) NULL};
 
 /* The problems' parameters open a row, and the variants' close it. */
-struct layout {
+struct csv_columns {
     param_list leading, trailing;
 };
 
-static void layout_clear(struct layout *layout)
+static void csv_columns_clear(struct csv_columns *layout)
 {
     params_clear(&layout->leading);
     params_clear(&layout->trailing);
 }
 
-static void plan_layout(const struct run *run, struct layout *layout)
+static void plan_layout(const struct run *run, struct csv_columns *layout)
 {
     LIST_EACH(result, run->results)
         LIST_EACH(param, result->params)
@@ -153,7 +153,7 @@ static void end_row(struct text *out)
 
 void export_csv(const struct run *run, struct text *out)
 {
-    SCOPED(layout_clear) struct layout layout = {0};
+    SCOPED(csv_columns_clear) struct csv_columns layout = {0};
     plan_layout(run, &layout);
     add_param_names(&layout.leading, out);
     for (const char *const *name = column_names; *name; name++)

@@ -9,7 +9,7 @@
 enum outcome { OUTCOME_PASSED, OUTCOME_FAILURE, OUTCOME_ERROR, OUTCOME_SKIPPED, OUTCOME_COUNT };
 static const char *const outcome_elements[] = {NULL, "failure", "error", "skipped"};
 
-struct suite {
+struct junit_suite {
     struct text tests;
     size_t counts[OUTCOME_COUNT], total;
 };
@@ -59,7 +59,7 @@ static void add_outcome(struct text *out, const struct test *test)
 }
 
 /* Takes over the test's output. */
-static void add_test(struct suite *suite, struct test *test)
+static void add_test(struct junit_suite *suite, struct test *test)
 {
     struct text *out = &suite->tests;
     AUTO(free) char *name = point_label(test->kernel, test->params);
@@ -114,7 +114,7 @@ static void describe_case(const struct gate_case *judged, struct test *test)
     }
 }
 
-static void add_results(struct suite *suite, const struct run *run)
+static void add_results(struct junit_suite *suite, const struct run *run)
 {
     LIST_EACH(result, run->results) {
         if (result_is_baseline(result))
@@ -129,7 +129,7 @@ static void add_results(struct suite *suite, const struct run *run)
 }
 
 /* A run that is unfinished, or that did not succeed, must not look green. */
-static void add_shortfall(struct suite *suite, const struct run *run)
+static void add_shortfall(struct junit_suite *suite, const struct run *run)
 {
     bool succeeded =
         run->kind == RUN_GATE ? run->verdict == VERDICT_PASS : run->state == STATE_DONE;
@@ -155,7 +155,7 @@ static void add_properties(struct text *out, const struct run *run)
 
 void export_junit(const struct run *run, struct text *out)
 {
-    struct suite suite = {0};
+    struct junit_suite suite = {0};
     add_results(&suite, run);
     add_shortfall(&suite, run);
     int64_t elapsed_ms = run->started_ms ? MAX(run->finished_ms - run->started_ms, 0) : 0;

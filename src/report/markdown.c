@@ -12,13 +12,13 @@
 enum { SPAN_LIMIT_BYTES = 600, PART_LIMIT_BYTES = 18000 };
 
 /* A part of a page that is cut short, by whole lines, when it grows too long. */
-struct part {
+struct page_section {
     struct text text;
     size_t left_out;
 };
 
 struct page {
-    struct part facts, table, notes;
+    struct page_section facts, table, notes;
 };
 
 static void page_clear(struct page *page)
@@ -28,13 +28,13 @@ static void page_clear(struct page *page)
     text_clear(&page->notes.text);
 }
 
-static bool has_room(struct part *part)
+static bool has_room(struct page_section *part)
 {
     part->left_out += part->text.length > PART_LIMIT_BYTES;
     return !part->left_out;
 }
 
-static void add_part(const struct part *part, struct text *out)
+static void add_part(const struct page_section *part, struct text *out)
 {
     if (part->text.length)
         text_printf(out, "\n%s", part->text.data);
@@ -65,7 +65,7 @@ static void add_span(struct text *out, const char *text)
 }
 
 /* With no text, there is no item. The subject may be NULL. */
-static void add_item(struct part *part, const char *subject, const char *text)
+static void add_item(struct page_section *part, const char *subject, const char *text)
 {
     if (!text || !has_room(part))
         return;
@@ -78,7 +78,8 @@ static void add_item(struct part *part, const char *subject, const char *text)
     text_add(&part->text, "\n");
 }
 
-static void add_differences(struct part *part, const char *subject, const difference_list *list)
+static void add_differences(struct page_section *part, const char *subject,
+                            const difference_list *list)
 {
     LIST_EACH(difference, *list) {
         AUTO(free) char *label = difference_label(difference);
@@ -87,7 +88,7 @@ static void add_differences(struct part *part, const char *subject, const differ
 }
 
 /* Opens a row, which the caller goes on with; or gives NULL if the table is full. */
-static struct text *start_row(struct part *table, const char *heading, const char *label)
+static struct text *start_row(struct page_section *table, const char *heading, const char *label)
 {
     if (!has_room(table))
         return NULL;

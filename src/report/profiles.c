@@ -3,15 +3,15 @@
 #include <math.h>
 
 static const struct field row_fields[] = {
-    FIELD(struct compared_row, name, &codec_string),
-    FIELD(struct compared_row, label, &codec_string),
-    FIELD(struct compared_row, unit, &codec_string),
-    FIELD(struct compared_row, a, &codec_number),
-    FIELD(struct compared_row, b, &codec_number),
-    FIELD(struct compared_row, ratio, &codec_number),
+    FIELD(struct profile_row, name, &codec_string),
+    FIELD(struct profile_row, label, &codec_string),
+    FIELD(struct profile_row, unit, &codec_string),
+    FIELD(struct profile_row, a, &codec_number),
+    FIELD(struct profile_row, b, &codec_number),
+    FIELD(struct profile_row, ratio, &codec_number),
     {0},
 };
-static const struct codec rows_codec = {LISTED(CODEC(RECORD(struct compared_row, row_fields)))};
+static const struct codec rows_codec = {LISTED(CODEC(RECORD(struct profile_row, row_fields)))};
 
 static const struct field launch_fields[] = {
     FIELD(struct compared_launch, a, &codec_string),
@@ -58,14 +58,14 @@ cJSON *profile_comparison_json(const struct profile_comparison *comparison)
     return json;
 }
 
-static void add_row(compared_rows *rows, const char *name, const char *label, const char *unit,
+static void add_row(profile_rows *rows, const char *name, const char *label, const char *unit,
                     double a, double b)
 {
     LIST_EACH(row, *rows)
         if (string_equal(row->name, name))
             return;
     if (!isnan(a) || !isnan(b))
-        *LIST_ADD(*rows) = (struct compared_row){
+        *LIST_ADD(*rows) = (struct profile_row){
             xstrdup(name), xstrdup(label), xstrdup(unit), a, b, isfinite(b / a) ? b / a : NAN};
 }
 
@@ -78,7 +78,7 @@ static void add_row(compared_rows *rows, const char *name, const char *label, co
 #define ADD_ROW(name, label, unit, value) \
     add_row(rows, name, label, unit, VALUE_OF(a, value), VALUE_OF(b, value))
 
-static void compare_results(const struct result *a, const struct result *b, compared_rows *rows)
+static void compare_results(const struct result *a, const struct result *b, profile_rows *rows)
 {
     ADD_ROW("estimate_ns", "Time", "ns", result_timing(it)->summary.estimate_ns);
     ADD_ROW("gbps", "Bandwidth", "GB/s", it->gbps);
@@ -89,7 +89,7 @@ static void compare_results(const struct result *a, const struct result *b, comp
             it->launches.count < LAUNCH_LIMIT ? (double)it->launches.count : NAN);
 }
 
-static void compare_shapes(const struct launch *a, const struct launch *b, compared_rows *rows)
+static void compare_shapes(const struct launch *a, const struct launch *b, profile_rows *rows)
 {
     ADD_ROW("duration_ns", "Duration", "ns", it->duration_ns);
     ADD_ROW("blocks", "Blocks", "", launch_blocks(it));
@@ -103,7 +103,7 @@ static void compare_shapes(const struct launch *a, const struct launch *b, compa
 
 /* Figures, and then the metrics that the run's request named. */
 static void compare_counters(const struct compared *side, const struct launch *a,
-                             const struct launch *b, compared_rows *rows)
+                             const struct launch *b, profile_rows *rows)
 {
     const cJSON *metric;
     LIST_EACH(entry, side->result->profile->legend)

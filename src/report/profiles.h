@@ -14,22 +14,22 @@ struct compared {
 int compared_read(struct store *store, const char *name, struct compared *side, struct error *err);
 void compared_clear(struct compared *side);
 
-struct compared_row {
+struct profile_row {
     char *name, *label, *unit;
     double a, b, ratio; /* NaN where absent */
 };
 
-typedef LIST(struct compared_row) compared_rows;
+typedef LIST(struct profile_row) profile_rows;
 
 struct compared_launch {
     char *a, *b; /* the kernels' names; NULL on a side that has fewer */
-    compared_rows rows;
+    profile_rows rows;
 };
 
 struct profile_comparison {
     const struct compared *a, *b; /* borrowed */
     string_list differences;
-    compared_rows rows;
+    profile_rows rows;
     LIST(struct compared_launch) launches;
 };
 

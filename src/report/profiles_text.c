@@ -15,7 +15,7 @@ static void add_value(struct text *out, double value)
                     value);
 }
 
-static void add_rows(const compared_rows *rows, struct text *out)
+static void add_rows(const profile_rows *rows, struct text *out)
 {
     LIST_EACH(row, *rows) {
         AUTO(free)

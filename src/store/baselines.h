@@ -2,7 +2,7 @@
  * holds the registry, so that a pinned plugin is never retired. */
 #pragma once
 
-#include "model/plugin.h"
+#include "catalog/plugin.h"
 #include "store/store.h"
 
 struct pin {

@@ -2,7 +2,7 @@
  * or a unique prefix of one. What these give, the caller clears. */
 #pragma once
 
-#include "model/dataset.h"
+#include "dataset/dataset.h"
 #include "model/job.h"
 #include "store/store.h"
 

@@ -1,7 +1,7 @@
 /* Every version of every plugin that kgauge has seen. registry.h says which are current. */
 #pragma once
 
-#include "model/catalog.h"
+#include "catalog/catalog.h"
 #include "store/store.h"
 
 /* Stores a plugin's file, unless it is already there and whole. It comes before the row. */

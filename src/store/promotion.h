@@ -1,7 +1,7 @@
 /* Baselines as catalogues, and putting plugins into them. The caller holds the registry. */
 #pragma once
 
-#include "model/catalog.h"
+#include "catalog/catalog.h"
 #include "store/store.h"
 
 /* A baseline's plugins and then the built-in ones, so that nothing newer has a say in its kernels'

@@ -2,7 +2,7 @@
  * copied into the store before it is offered, so a run outlives any change to its file. */
 #pragma once
 
-#include "model/catalog.h"
+#include "catalog/catalog.h"
 #include "store/store.h"
 
 struct registry;

@@ -110,11 +110,11 @@ static bool is_spared(const struct pass *pass, int64_t id)
     return false;
 }
 
-struct candidate {
+struct prunable_run {
     int64_t id, created_ms, ended_ms; /* the last is 0 until it has ended */
 };
 
-static int read_next(struct pass *pass, struct candidate *candidate, struct error *err)
+static int read_next(struct pass *pass, struct prunable_run *candidate, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_read(pass->store, &transaction, err));
@@ -126,7 +126,7 @@ static int read_next(struct pass *pass, struct candidate *candidate, struct erro
                                SQL_INT(pass->cursor));
     if (query_next(&query))
         *candidate =
-            (struct candidate){query_int(&query, 0), query_int(&query, 1), query_int(&query, 2)};
+            (struct prunable_run){query_int(&query, 0), query_int(&query, 1), query_int(&query, 2)};
     pass->cursor = candidate->id;
     return query_check(&query, err);
 }
@@ -152,7 +152,7 @@ static int holds_files(struct pass *pass, int64_t id, bool *holds, struct error 
  * dated 1970, by a board that had not yet set its clock, stays as long as those before it. */
 static int consider_next(struct pass *pass, struct error *err)
 {
-    struct candidate run = {0};
+    struct prunable_run run = {0};
     int64_t horizon_ms = pass->outcome->oversize ? pass->now_ms - HOUR_MS : pass->expiry_ms;
     TRY(read_next(pass, &run, err));
     pass->done = !run.id || (run.created_ms >= horizon_ms && run.created_ms <= pass->now_ms);

@@ -1,7 +1,7 @@
 /* Where the registry finds plugins other than uploads: inside the binary, and in folders. */
 #pragma once
 
-#include "model/catalog.h"
+#include "catalog/catalog.h"
 #include "store/store.h"
 
 /* Stores the embedded plugins, and adds them to `plugins`. */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-int store_read_tokens(struct store *store, token_list *tokens, struct error *err)
+int store_read_tokens(struct store *store, access_token_list *tokens, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_read(store, &transaction, err));
@@ -15,15 +15,16 @@ int store_read_tokens(struct store *store, token_list *tokens, struct error *err
         {0});
     while (query_next(&query)) {
         int scope = enum_find(scope_names, query_text(&query, 1));
-        struct token *token = LIST_ADD(*tokens);
-        *token = (struct token){xstrdup(query_text(&query, 0)), MAX(scope, SCOPE_PUBLIC),
-                                query_int(&query, 2), query_int(&query, 3), query_int(&query, 4)};
+        struct access_token *token = LIST_ADD(*tokens);
+        *token =
+            (struct access_token){xstrdup(query_text(&query, 0)), MAX(scope, SCOPE_PUBLIC),
+                                  query_int(&query, 2), query_int(&query, 3), query_int(&query, 4)};
         snprintf(token->digest, sizeof(token->digest), "%s", query_text(&query, 5));
     }
     return query_check(&query, err);
 }
 
-int store_add_token(struct store *store, const struct token *token, struct error *err)
+int store_add_token(struct store *store, const struct access_token *token, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_write(store, &transaction, err));
@@ -43,7 +44,7 @@ int store_delete_token(struct store *store, const char *name, struct error *err)
     return transaction_commit(&transaction, err);
 }
 
-int store_note_token_use(struct store *store, const struct token *token, struct error *err)
+int store_note_token_use(struct store *store, const struct access_token *token, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_write(store, &transaction, err));

@@ -1,7 +1,7 @@
 #include "suite/bench.h"
 
 #include "base/folder.h"
-#include "model/catalog.h"
+#include "catalog/catalog.h"
 
 void bench_clear(struct bench *bench)
 {
@@ -121,7 +121,7 @@ static int copy_plugins(const struct home *home, struct bench *bench, const stri
 }
 
 static int copy_baseline(const struct home *home, struct bench *bench,
-                         const struct stocked_baseline *baseline, struct error *err)
+                         const struct frozen_baseline *baseline, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     AUTO(cJSON_Delete) cJSON *body = cJSON_CreateObject();
@@ -132,26 +132,26 @@ static int copy_baseline(const struct home *home, struct bench *bench,
     return client_ask(bench->client, &(struct client_request){"PUT", path.data, body}, NULL, err);
 }
 
-static int copy_stock(const struct home *home, struct bench *bench, const struct stock *stock,
-                      struct error *err)
+static int copy_frozen_plugins(const struct home *home, struct bench *bench,
+                               const struct frozen_plugins *frozen, struct error *err)
 {
     SCOPED(string_list_clear) string_list all = {0};
-    LIST_EACH(dataset, stock->datasets) {
+    LIST_EACH(dataset, frozen->datasets) {
         bool by_id = string_starts(dataset->value, dataset->name) &&
                      strlen(dataset->name) >= PREFIX_MIN_LENGTH;
         AUTO(free) char *name = xasprintf("%s%.60s", by_id ? "id-" : "", dataset->name);
         if (copy_dataset(home, bench, by_id ? name : dataset->name, dataset->value, err) < 0)
             return error_prefix(err, "the data set %s", dataset->name);
     }
-    LIST_EACH(baseline, stock->baselines)
+    LIST_EACH(baseline, frozen->baselines)
         if (copy_baseline(home, bench, baseline, err) < 0)
             return error_prefix(err, "the baseline %s", baseline->name);
-    LIST_EACH(id, stock->pinned)
+    LIST_EACH(id, frozen->pinned)
         *LIST_ADD(all) = xstrdup(*id);
-    LIST_EACH(id, stock->current)
+    LIST_EACH(id, frozen->current)
         *LIST_ADD(all) = xstrdup(*id);
     TRY(copy_plugins(home, bench, &all, err));
-    return copy_plugins(home, bench, &stock->current, err); /* again, for their order */
+    return copy_plugins(home, bench, &frozen->current, err); /* again, for their order */
 }
 
 int bench_open(const struct home *home, const struct suite *suite, struct bench *bench,
@@ -163,7 +163,7 @@ int bench_open(const struct home *home, const struct suite *suite, struct bench 
                                                    .queue.no_tracing = suite->no_tracing,
                                                    .no_ceilings = suite->no_ceilings}};
     TRY(client_open(&settings, &bench->client, err));
-    return copy_stock(home, bench, &suite->stock, err);
+    return copy_frozen_plugins(home, bench, &suite->frozen, err);
 }
 
 int bench_check_gpu(const struct bench *bench, struct error *err)

@@ -1,4 +1,4 @@
-/* Where a shard measures: a --local kgauge on a temporary data folder, which holds the suite's stock
+/* Where a shard measures: a --local kgauge on a temporary data folder, which holds the suite's frozen plugins
  * and nothing else. */
 #pragma once
 

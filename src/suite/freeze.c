@@ -9,7 +9,7 @@ struct uploads {
     struct client *home;
     const struct suite *suite;
     cJSON *by_path;  /* the daemon's description of each */
-    string_list own; /* see suite_take_stock() */
+    string_list own; /* see suite_freeze_plugins() */
 };
 
 static void uploads_clear(struct uploads *uploads)
@@ -107,5 +107,5 @@ int suite_freeze(struct client *home, const cJSON *tags, struct suite *suite, st
         *LIST_ADD(uploads.own) = xstrdup(*id);
     LIST_EACH(entry, suite->entries)
         seal(entry, &plugin_ids);
-    return suite_take_stock(home, &uploads.own, suite, err);
+    return suite_freeze_plugins(home, &uploads.own, suite, err);
 }

@@ -3,6 +3,7 @@ sources += files(
   'bench.c',
   'file.c',
   'freeze.c',
+  'frozen_plugins.c',
   'home.c',
   'measure.c',
   'outcome.c',
@@ -11,6 +12,5 @@ sources += files(
   'shard.c',
   'slurm_await.c',
   'slurm_submit.c',
-  'stock.c',
   'suite.c',
 )

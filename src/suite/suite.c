@@ -14,11 +14,11 @@ static const struct field entry_fields[] = {
     {0},
 };
 
-static const struct field stock_fields[] = {
-    FIELD(struct stock, baselines, MAP_OF(LIST_OF(&codec_string))),
-    FIELD(struct stock, pinned, LIST_OF(&codec_string)),
-    FIELD(struct stock, current, LIST_OF(&codec_string)),
-    FIELD(struct stock, datasets, MAP_OF(&codec_string)),
+static const struct field frozen_fields[] = {
+    FIELD(struct frozen_plugins, baselines, MAP_OF(LIST_OF(&codec_string))),
+    FIELD(struct frozen_plugins, pinned, LIST_OF(&codec_string)),
+    FIELD(struct frozen_plugins, current, LIST_OF(&codec_string)),
+    FIELD(struct frozen_plugins, datasets, MAP_OF(&codec_string)),
     {0},
 };
 
@@ -32,7 +32,7 @@ static const struct field suite_fields[] = {
     FIELD(struct suite, plugins, LIST_OF(&codec_string)),
     FIELD(struct suite, include, LIST_OF(&codec_string)),
     FIELD(struct suite, folder, &codec_string),
-    FIELD(struct suite, stock, CODEC(RECORD(struct stock, stock_fields))),
+    {"stock", offsetof(struct suite, frozen), CODEC(RECORD(struct frozen_plugins, frozen_fields))},
     FIELD(struct suite, no_tracing, &codec_bool, OMIT_ZERO),
     FIELD(struct suite, no_ceilings, &codec_bool, OMIT_ZERO),
     FIELD(struct suite, patience_s, &codec_number),

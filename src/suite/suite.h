@@ -18,14 +18,14 @@ struct suite_entry {
     char *code;    /* once frozen: of the request with its files' contents and its tags */
 };
 
-struct stocked_baseline {
+struct frozen_baseline {
     char *name;
     string_list value; /* plugins' ids */
 };
 
 /* What a shard fetches from the daemon, so that names mean there what they meant on the daemon. */
-struct stock {
-    LIST(struct stocked_baseline) baselines;
+struct frozen_plugins {
+    LIST(struct frozen_baseline) baselines;
     string_list pinned;  /* plugins that are named by id */
     string_list current; /* those that bare names find, the newest last */
     string_map datasets; /* ids, by the names that are used for them */
@@ -39,7 +39,7 @@ struct suite {
     LIST(struct suite_entry) entries;
     string_list plugins, include; /* paths, from the present folder */
     char *folder;                 /* the file's */
-    struct stock stock;
+    struct frozen_plugins frozen;
     bool no_tracing, no_ceilings;
     double patience_s; /* with a daemon that does not answer */
 };

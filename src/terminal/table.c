@@ -1,7 +1,7 @@
 #include "terminal/table.h"
 
 struct column {
-    struct cell heading;
+    struct table_cell heading;
     bool right;
     int width; /* 0 if it is left out */
 };
@@ -12,7 +12,7 @@ void table_add(struct table *table, enum style style, const char *text)
 {
     struct text printable = {0};
     text_add_printable(&printable, text ?: "", "");
-    *LIST_ADD(table->cells) = (struct cell){text_take(&printable), style};
+    *LIST_ADD(table->cells) = (struct table_cell){text_take(&printable), style};
 }
 
 void table_take(struct table *table, enum style style, char *text)
@@ -47,10 +47,10 @@ static void measure(const struct table *table, column_list *columns)
 }
 
 /* Padding is owed until more text comes, so that no line ends in spaces. */
-static void print_row(const column_list *columns, const struct cell *cells, int owed)
+static void print_row(const column_list *columns, const struct table_cell *cells, int owed)
 {
     LIST_EACH(column, *columns) {
-        const struct cell *cell = cells ? cells++ : &column->heading;
+        const struct table_cell *cell = cells ? cells++ : &column->heading;
         if (!column->width)
             continue;
         int padding = column->width - width_of(cell->text);

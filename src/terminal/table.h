@@ -3,7 +3,7 @@
 
 #include "terminal/terminal.h"
 
-struct cell {
+struct table_cell {
     char *text;
     enum style style;
 };
@@ -12,7 +12,7 @@ struct cell {
  * in order. */
 struct table {
     const char *headings;
-    LIST(struct cell) cells;
+    LIST(struct table_cell) cells;
 };
 
 /* NULL is an empty cell. */

@@ -1,14 +1,14 @@
 #include "worker/benchmark.h"
 
-#include "model/diagnosis.h"
+#include "analysis/diagnosis.h"
+#include "analysis/timing_warnings.h"
 #include "model/expr.h"
-#include "worker/caveats.h"
-#include "worker/channel.h"
+#include "worker/check/head.h"
+#include "worker/check/reference.h"
 #include "worker/energy.h"
-#include "worker/head.h"
 #include "worker/measure.h"
 #include "worker/placement.h"
-#include "worker/reference.h"
+#include "worker/program/channel.h"
 
 void benchmark_clear(struct benchmark *benchmark)
 {
@@ -57,20 +57,19 @@ static void conclude(struct benchmark *benchmark)
         &benchmark->session->workload->placements[device->info.kind];
     struct result *result = benchmark->result;
     /* The job's description of the device has the ceilings. */
-    struct circumstances circumstances = {
+    struct timing_context context = {
         &job->options, job_device(job, device->info.kind) ?: &device->info, device->tick_ns};
     PROGRAM_BUFFERS(buffer, benchmark->program)
-        circumstances.output_bytes +=
-            buffer->spec->role == ROLE_IN ? 0 : (double)buffer->memory.size;
+        context.output_bytes += buffer->spec->role == ROLE_IN ? 0 : (double)buffer->memory.size;
     result->transfers =
         (struct transfers){copy_transfer(&placement->h2d), copy_transfer(&placement->d2h)};
     result_set_rates(result);
-    add_caveats(&circumstances,
-                result->clock == CLOCK_KIND_GPU ? &benchmark->samples->gpu
-                                                : &benchmark->samples->wall,
-                result);
+    add_timing_warnings(&context,
+                        result->clock == CLOCK_KIND_GPU ? &benchmark->samples->gpu
+                                                        : &benchmark->samples->wall,
+                        result);
     if (result->profile)
-        diagnose(circumstances.device, result);
+        diagnose(context.device, result);
 }
 
 int benchmark_load(struct benchmark *benchmark, const struct program *rival, struct error *err)

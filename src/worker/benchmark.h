@@ -1,8 +1,8 @@
 /* One point of a benchmark run: check, time, and check again. */
 #pragma once
 
-#include "worker/session.h"
-#include "worker/verify.h"
+#include "worker/check/verify.h"
+#include "worker/program/session.h"
 
 /* Fills in a result that job_start_result() has begun. Every failure becomes its status. Returns
  * false if the worker cannot be trusted with another point. */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "cuda/telemetry.h"
 #include "stats/power.h"
-#include "worker/channel.h"
+#include "worker/program/channel.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "stats/stopping.h"
-#include "worker/channel.h"
+#include "worker/program/channel.h"
 
 #include <math.h>
 

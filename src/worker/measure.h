@@ -1,7 +1,7 @@
 /* Times a program that has passed its check: warm-up, samples and floor, for each clock in turn. */
 #pragma once
 
-#include "worker/program.h"
+#include "worker/program/program.h"
 
 /* Sets the result's timings, clock, launches and telemetry. */
 int measure(struct program *program, const struct options *options, struct samples *samples,

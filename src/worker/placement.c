@@ -1,7 +1,7 @@
 #include "worker/placement.h"
 
-#include "worker/channel.h"
-#include "worker/head.h"
+#include "worker/check/head.h"
+#include "worker/program/channel.h"
 
 #include <math.h>
 

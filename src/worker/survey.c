@@ -1,7 +1,7 @@
 #include "worker/survey.h"
 
-#include "worker/channel.h"
-#include "worker/device.h"
+#include "worker/program/channel.h"
+#include "worker/program/device.h"
 
 void survey_counters(const char *gpu_uuid)
 {

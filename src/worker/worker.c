@@ -4,11 +4,11 @@
 #include "base/file.h"
 #include "cuda/nsight.h"
 #include "worker/benchmark.h"
-#include "worker/capture.h"
-#include "worker/channel.h"
-#include "worker/compare.h"
-#include "worker/dataset.h"
-#include "worker/fault.h"
+#include "worker/gate_case.h"
+#include "worker/ncu_capture.h"
+#include "worker/program/channel.h"
+#include "worker/program/dataset.h"
+#include "worker/program/fault.h"
 #include "worker/survey.h"
 
 #include <fcntl.h>
@@ -79,7 +79,7 @@ static bool do_point(struct session *session, int64_t index)
     NVTX_RANGE(inner, label);
     channel_begin_point(index);
     job_start_result(session->job, point, message.result);
-    message.spent = !(session->job->gate ? compare_point : benchmark_point)(
+    message.spent = !(session->job->gate ? gate_case_run : benchmark_point)(
         session, point, message.result, &message.samples);
     if (session->gpu && !message.spent && (size_t)index + 1 == session->job->points.count)
         session->gpu->ops->end_job(session->gpu);
@@ -117,7 +117,7 @@ static int serve(const struct worker_flags *flags, struct error *err)
         explain_no_tracing(order.job, session.gpu);
     dataset_use_job(order.job);
     if (flags->capture)
-        return capture_job(&session, err);
+        return ncu_capture_job(&session, err);
     if (session.gpu)
         session.gpu->ops->begin_job(session.gpu, order.job);
     for (int64_t index = order.point; (size_t)index < order.job->points.count; index++) {

@@ -1,5 +1,6 @@
 """The source keeps to the architecture's page, and the manual's links lead somewhere."""
 
+import collections
 import re
 
 import pytest
@@ -7,29 +8,41 @@ import pytest
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")]
+SOURCE = ROOT / "src"
+SOURCES = sorted(SOURCE.rglob("*.[ch]"))
 
 
-def sources(folder="*"):
-    return sorted((ROOT / "src").glob(f"{folder}/*.[ch]"))
+def folder_of(path):
+    return str(path.parent.relative_to(SOURCE))
 
 
 def test_includes_point_one_way():
     page = (ROOT / "docs" / "architecture.md").read_text()
-    rows = re.findall(r"^\| `(\w+)` \|[^|]+\|([a-z, ]+)\|$", page, re.MULTILINE)
-    assert {folder for folder, _ in rows} == {path.parent.name for path in sources()}
+    rows = re.findall(r"^\| `([\w/]+)` \|[^|]+\|([a-z/, ]+)\|$", page, re.MULTILINE)
+    allowed = {folder: set(re.findall(r"[\w/]+", cell)) for folder, cell in rows}
+    assert set(allowed) == {folder_of(path) for path in SOURCES}
+    used = {folder: set() for folder in allowed}
+    for path in SOURCES:
+        for header in re.findall(r'^#include "([^"]+)"', path.read_text(), re.MULTILINE):
+            assert "/" in header and ".." not in header, f"{path} must name {header} from src"
+            used[folder_of(path)].add(folder_of(SOURCE / header))
     above = set()
-    for folder, cell in rows:
-        allowed = set(re.findall(r"\w+", cell))
-        assert allowed <= above, folder
+    for folder in allowed:
+        assert allowed[folder] <= above, folder
+        assert used[folder] - {folder} == allowed[folder], folder
         above.add(folder)
-        for path in sources(folder):
-            used = set(re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE))
-            assert used <= allowed | {folder}, path
 
 
 def test_only_the_store_uses_sqlite():
-    users = {path.parent.name for path in sources() if "sqlite3" in path.read_text()}
-    assert users == {"store"}
+    assert {folder_of(path) for path in SOURCES if "sqlite3" in path.read_text()} == {"store"}
+
+
+def test_a_struct_name_has_one_meaning():
+    places = collections.defaultdict(list)
+    for path in SOURCES:
+        for name in re.findall(r"\b(?:struct|enum|union) (\w+) \{", path.read_text()):
+            places[name].append(str(path.relative_to(SOURCE)))
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
 
 
 def prose(page):

@@ -2,7 +2,7 @@
  * two promises: a refusal has a reason, and what is accepted can be stored and read back. */
 #pragma once
 
-#include "model/plan.h"
+#include "plan/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -14,7 +14,7 @@ static size_t count_lines(const char *text)
 static void find_entries(const entry_list *entries)
 {
     struct error err = {0};
-    const struct entry *found = NULL;
+    const struct kernel_entry *found = NULL;
     if (fuzz_accepted(entries_find(entries, "scale<float>", &found, &err), &err))
         fuzz_accepted(entry_check_arguments(found, &(struct step){.launch = "scale"}, &err), &err);
     LIST_EACH(entry, *entries)

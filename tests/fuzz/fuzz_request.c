@@ -1,6 +1,6 @@
 /* The bodies of POST /runs, /gates and /imports, as far as their job or run. */
 #include "fuzz.h"
-#include "model/import.h"
+#include "plan/import.h"
 #include "report/export.h"
 #include "report/report.h"
 

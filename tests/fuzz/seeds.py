@@ -160,7 +160,7 @@ def manifests():
 # A target's first inputs, and the sources whose quoted words make its dictionary.
 SEEDS = {
     "binary": (lambda: [cubin(), fatbin()], "cuda/fatbin.c"),
-    "dataset": (datasets, "model/dataset*.c model/dtype.c model/layout.c model/cells.c"),
+    "dataset": (datasets, "dataset/*.c model/dtype.c"),
     "expression": (lambda: [text.encode() for text in EXPRESSIONS], "model/expr.c"),
     "json": (
         lambda: [*as_json(REQUESTS), b'["\\ud83d\\ude00\\n", -1.5e-300, null]'],
@@ -171,7 +171,7 @@ SEEDS = {
     "ptx": (lambda: [PTX.encode(), *files("plugins/**/*.ptx")], "cuda/entry.c cuda/instrument.c"),
     "request": (
         lambda: as_json(REQUESTS),
-        "model/request.c model/import.c model/job.h model/manifest.c",
+        "model/request.c plan/import.c model/job.h model/manifest.c",
     ),
     "source": (sources, "source/*.c"),
 }

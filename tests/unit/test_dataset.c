@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "model/dataset.h"
-#include "model/numeral.h"
+#include "dataset/dataset.h"
+#include "dataset/numeral.h"
 
 /* The type, the shape and every element, as in "f64 2x1: 1.5 2"; or the error. */
 static char *outcome(const char *bytes, size_t length, const char *json)

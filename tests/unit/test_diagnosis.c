@@ -1,5 +1,5 @@
 /* The rules, on made-up figures. tests/gpu/test_diagnosis.py holds them to real kernels. */
-#include "model/diagnosis.h"
+#include "analysis/diagnosis.h"
 #include "unit.h"
 
 /* One kernel of 100 µs, in which `figures` is JSON, on a GPU whose memory gives 1000 GB/s. */

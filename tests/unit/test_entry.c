@@ -26,9 +26,9 @@ static int tear_down(void **state)
     return 0;
 }
 
-static const struct entry *find(const entry_list *entries, const char *name)
+static const struct kernel_entry *find(const entry_list *entries, const char *name)
 {
-    const struct entry *entry = NULL;
+    const struct kernel_entry *entry = NULL;
     assert_succeeds(entries_find(entries, name, &entry, &err));
     return entry;
 }
@@ -36,7 +36,7 @@ static const struct entry *find(const entry_list *entries, const char *name)
 static void test_ptx_gives_entries_with_their_parameters(void **state)
 {
     const entry_list *entries = *state;
-    const struct entry *plain = find(entries, "plain");
+    const struct kernel_entry *plain = find(entries, "plain");
     assert_int_equal(entries->count, 5);
     assert_int_equal(find(entries, "nothing")->parameters.count, 0);
     assert_int_equal(plain->parameters.count, 3);
@@ -56,7 +56,7 @@ static void test_a_kernel_is_found_as_people_write_it(void **state)
 
 static void test_a_wrong_or_ambiguous_name_lists_the_choices(void **state)
 {
-    const struct entry *entry;
+    const struct kernel_entry *entry;
     assert_fails(entries_find(*state, "tiled", &entry, &err), ERROR_INVALID, "tiled<float, 16u>");
     assert_fails(entries_find(*state, "cale", &entry, &err), ERROR_INVALID, "\"scale\"");
 }

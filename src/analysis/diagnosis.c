@@ -1,0 +1,223 @@
+/* The part of a diagnosis that is about a whole variant. */
+#include "analysis/diagnosis.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* At this share of its roof, a variant has no fault that is worth mending. */
+static const double near_roof = 0.7;
+/* Beside the longest kernel, those with this share of the time are examined. */
+static const double notable_share = 0.2;
+/* A traced launch under this many times an empty one's duration is mostly the launching. */
+static const double least_floors = 3;
+
+/* "void cub::Scan<int>(int *)" gives "Scan". */
+static void add_short_name(struct text *out, const char *name)
+{
+    static const char anonymous[] = "(anonymous namespace)";
+    const char *start = name, *end = name;
+    for (int depth = 0; *name && (depth || *name != '(' || string_starts(name, anonymous));
+         name++) {
+        depth += (*name == '<') - (*name == '>');
+        if (depth == 0 && (*name == ':' || *name == ' '))
+            start = name + 1;
+        else if (depth == 0 && *name != '>')
+            end = name + 1;
+    }
+    int length = (int)MAX(end - start, 0);
+    if (length <= 80)
+        text_printf(out, "%.*s", length, start);
+    else /* a library's long names may differ only at their ends */
+        text_printf(out, "%.37s...%.40s", start, end - 40);
+}
+
+static bool is_cut_short(const struct result *result)
+{
+    return result->launches.count >= LAUNCH_LIMIT;
+}
+
+static double total_duration_ns(const struct result *result)
+{
+    if (is_cut_short(result) && result->clock == CLOCK_KIND_GPU)
+        return result_timing(result)->summary.estimate_ns;
+    double total = 0;
+    LIST_EACH(launch, result->launches)
+        total += launch->duration_ns;
+    return total;
+}
+
+static void add_subject(const struct diagnosis_input *input, struct text *out)
+{
+    if (!input->launch || input->result->launches.count == 1)
+        return;
+    double share = input->launch->duration_ns / total_duration_ns(input->result);
+    text_add(out, "in ");
+    add_short_name(out, input->launch->name);
+    if (isfinite(share))
+        text_printf(out, " (%.0f%% of the time)", 100 * share);
+    text_add(out, ", ");
+}
+
+void remark(const struct diagnosis_input *input, enum remark_kind kind, const char *code,
+            const char *remedy, const char *format, ...)
+{
+    struct profile *profile = input->result->profile;
+    struct text message = {0};
+    char sentence[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(sentence, sizeof(sentence), format, args);
+    va_end(args);
+    add_subject(input, &message);
+    text_printf(&message, "%s.", sentence);
+    message.data[0] = (char)toupper((unsigned char)message.data[0]);
+    *LIST_ADD(profile->diagnosis) =
+        (struct remark){xstrdup(code), kind == REMARK_FAULT,
+                        input->launch ? input->launch - input->result->launches.items : -1,
+                        text_take(&message), xstrdup(remedy)};
+    if (kind != REMARK_NOTE && !profile->bound)
+        profile->bound = xstrdup(code);
+}
+
+double memory_roof_gbps(const struct device_info *device)
+{
+    bool measured = device->ceilings && !isnan(device->ceilings->copy_gbps);
+    return measured ? device->ceilings->copy_gbps : device->peak_gbps;
+}
+
+static double compute_roof_tflops(const struct device_info *device, enum arithmetic arithmetic)
+{
+    const struct ceilings *ceilings = device->ceilings;
+    if (arithmetic == ARITHMETIC_TENSOR && ceilings)
+        return ceilings->tensor_tflops;
+    if (arithmetic != ARITHMETIC_FP32)
+        return NAN;
+    if (ceilings && !isnan(ceilings->fp32_tflops))
+        return ceilings->fp32_tflops;
+    return device->kind == RUNS_ON_GPU && !device->integrated
+               ? 2 * (double)(device->sm_count * device->cores_per_sm) * device->max_sm_clock_mhz /
+                     1e6
+               : NAN;
+}
+
+static void describe_roofline(const struct diagnosis_input *input, const struct roofline *roofline)
+{
+    const struct result *result = input->result;
+    bool memory = roofline->roof == ROOF_MEMORY;
+    double rate = memory ? result->gbps : result->tflops;
+    SCOPED(text_clear) struct text place = {0};
+    if (isfinite(roofline->flops_per_byte) && isfinite(roofline->ridge_flops_per_byte))
+        text_printf(&place, "at %.3g flops a byte, %s the ridge at %.3g, ",
+                    roofline->flops_per_byte, memory ? "below" : "above",
+                    roofline->ridge_flops_per_byte);
+    remark(input, REMARK_NOTE, "roofline", NULL,
+           "%sit reaches %.4g %s, which is %.0f%% of the %s roof of %.4g%s", text_string(&place),
+           rate, memory ? "GB/s" : "TFLOP/s", 100 * roofline->share, memory ? "memory" : "compute",
+           rate / roofline->share,
+           memory && result->cache == CACHE_HOT ? "; with a hot cache, that roof does not hold"
+                                                : "");
+}
+
+/* The lower roof is the one of which a variant reaches the larger share. With flops whose roof is
+ * not known, the memory's may not be the lower. */
+static void place_on_roofline(const struct diagnosis_input *input)
+{
+    const struct result *result = input->result;
+    double gbps = memory_roof_gbps(input->device);
+    double tflops = compute_roof_tflops(input->device, result->arithmetic);
+    double of_memory = result->gbps / gbps, of_compute = result->tflops / tflops;
+    struct roofline roofline = {
+        result->flops / result->bytes, isnan(result->flops) ? NAN : 1e3 * tflops / gbps,
+        of_compute > of_memory || isnan(of_memory) ? ROOF_COMPUTE : ROOF_MEMORY,
+        fmax(of_memory, of_compute)};
+    if (!isfinite(roofline.share) || roofline.share <= 0)
+        return;
+    roofline.flops_per_byte = isfinite(roofline.flops_per_byte) ? roofline.flops_per_byte : NAN;
+    result->profile->roofline = memcpy(NEW(struct roofline), &roofline, sizeof(roofline));
+    describe_roofline(input, &roofline);
+}
+
+static bool is_near_roof(const struct result *result)
+{
+    const struct roofline *roofline = result->profile->roofline;
+    return roofline && roofline->share >= near_roof &&
+           (roofline->roof == ROOF_COMPUTE || result->cache == CACHE_COLD);
+}
+
+static bool find_launch_overhead(const struct diagnosis_input *input)
+{
+    const struct result *result = input->result;
+    const struct timing *timing = result_timing(result), *wall = result->timings.wall;
+    bool traced = result->clock == CLOCK_KIND_GPU;
+    double time_ns = timing->summary.estimate_ns;
+    double idle_ns = traced && wall ? wall->summary.estimate_ns - wall->floor_ns - time_ns : 0;
+    if (time_ns < (traced ? least_floors : 1.5) * timing->floor_ns) {
+        remark(input, REMARK_FAULT, "launch_overhead",
+               "give each launch more work, or fuse it with its neighbours",
+               "launching sets the pace: it takes %.2f µs, and an empty launch takes %.2f µs",
+               time_ns / 1e3, timing->floor_ns / 1e3);
+        return true;
+    }
+    if (result->launches.count < 2 || idle_ns < time_ns / 2)
+        return false;
+    remark(input, REMARK_FAULT, "launch_overhead", "do the work in fewer, larger launches",
+           "launching sets the pace: %zu launches%s work for %.1f µs in all, and the GPU is idle "
+           "for %.1f µs between them",
+           result->launches.count, is_cut_short(result) ? " or more" : "", time_ns / 1e3,
+           idle_ns / 1e3);
+    return true;
+}
+
+static bool is_first_of_its_name(const struct result *result, const struct launch *launch)
+{
+    LIST_EACH(earlier, result->profile->diagnosis)
+        if (earlier->launch >= 0 &&
+            string_equal(result->launches.items[earlier->launch].name, launch->name))
+            return false;
+    return true;
+}
+
+/* Without a trace, only a lone kernel is known to matter. */
+static void diagnose_kernels(struct diagnosis_input input, bool look_for_faults)
+{
+    const launch_list *launches = &input.result->launches;
+    double total_ns = total_duration_ns(input.result), kernels_ns = 0;
+    const struct launch *longest = NULL;
+    LIST_EACH(launch, *launches)
+        if (launch->kind == LAUNCH_KERNEL) {
+            kernels_ns += launch->duration_ns;
+            longest = !longest || launch->duration_ns > longest->duration_ns ? launch : longest;
+        }
+    if (!longest || (launches->count > 1 && !(kernels_ns >= notable_share * total_ns)))
+        return;
+    double least_ns =
+        fmax(notable_share * total_ns, least_floors * result_timing(input.result)->floor_ns);
+    input.launch = longest;
+    diagnose_kernel(&input, look_for_faults);
+    LIST_EACH(launch, *launches) {
+        input.launch = launch;
+        if (launch != longest && launch->kind == LAUNCH_KERNEL && launch->duration_ns >= least_ns &&
+            is_first_of_its_name(input.result, launch))
+            diagnose_kernel(&input, look_for_faults);
+    }
+}
+
+void diagnose(const struct device_info *device, struct result *result)
+{
+    const struct diagnosis_input input = {device, result};
+    place_on_roofline(&input);
+    if (device->kind != RUNS_ON_GPU)
+        return;
+    bool sound = is_near_roof(result);
+    if (!sound && find_launch_overhead(&input))
+        return;
+    diagnose_kernels(input, !sound);
+    if (!sound || result->profile->bound)
+        return;
+    bool memory = result->profile->roofline->roof == ROOF_MEMORY;
+    remark(&input, REMARK_LIMIT, memory ? "dram" : "compute", NULL,
+           "at %.0f%% of its roof, %s sets the pace", 100 * result->profile->roofline->share,
+           memory ? "DRAM" : "arithmetic");
+}

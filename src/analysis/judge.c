@@ -1,0 +1,115 @@
+#include "analysis/judge.h"
+
+static void add_changes(const struct point *point, const struct evidence *evidence,
+                        difference_list *changes)
+{
+    if (point->own_problem_id) {
+        AUTO(cJSON_Delete)
+        cJSON *used = codec_write(&codec_string, &evidence->candidate->problem_id);
+        AUTO(cJSON_Delete) cJSON *own = cJSON_CreateString(point->own_problem_id);
+        differences_add(changes, "problem_id", used, own);
+    }
+    differences_add_params(changes, &point->baseline->params, &point->params);
+    if (evidence->baseline && result_timing(evidence->baseline) &&
+        result_timing(evidence->candidate))
+        differences_add_launches(changes, &evidence->baseline->launches,
+                                 &evidence->candidate->launches);
+}
+
+static void describe_sides(const struct point *point, const struct evidence *evidence,
+                           struct gate_case *judged)
+{
+    const struct result *candidate = evidence->candidate;
+    judged->kernel = xstrdup(candidate->kernel);
+    judged->plugin = xstrdup(candidate->plugin);
+    judged->device = xstrdup(candidate->device);
+    /* A sweep may be of a parameter that only the baseline has. */
+    if (point->baseline)
+        params_set_all(&judged->params, &point->baseline->params);
+    params_set_all(&judged->params, &candidate->params);
+    if (!point->baseline)
+        return;
+    judged->baseline_kernel = xasprintf("%s/%s", point->problem, point->baseline->variant);
+    judged->baseline_plugin = xstrdup(point->baseline->plugin);
+    add_changes(point, evidence, &judged->changes);
+}
+
+static void decide(struct gate_case *judged, enum verdict verdict, char *message)
+{
+    judged->verdict = verdict;
+    string_replace(&judged->message, message);
+}
+
+static void judge_ratio(double threshold, struct gate_case *judged)
+{
+    const struct comparison *found = &judged->comparison;
+    AUTO(free)
+    char *change =
+        xasprintf("the time changed by %+.2f%% (%+.2f%% to %+.2f%%)", 100 * (found->ratio - 1),
+                  100 * (found->ci_low - 1), 100 * (found->ci_high - 1));
+    enum paired_outcome outcome = paired_outcome(found->ci_low, found->ci_high, threshold);
+    if (outcome == PAIRED_SLOWER)
+        decide(judged, VERDICT_FAIL,
+               xasprintf("%s, which is over the threshold of %g%%", change, 100 * threshold));
+    else if (outcome == PAIRED_UNDECIDED)
+        decide(judged, VERDICT_INCONCLUSIVE,
+               xasprintf("%s, which is too near the threshold of %g%% to tell; raise `budget_s` or "
+                         "`threshold`, or quieten the machine",
+                         change, 100 * threshold));
+    else
+        decide(judged, outcome == PAIRED_FASTER ? VERDICT_FASTER : VERDICT_PASS, NULL);
+}
+
+static void judge_budget(const char *name, double budget_ns, double measured_ns,
+                         struct gate_case *judged)
+{
+    if (!(measured_ns > budget_ns))
+        return;
+    bool has_failed = judged->verdict == VERDICT_FAIL;
+    decide(judged, VERDICT_FAIL,
+           xasprintf("%s%s%s is %.0f, over its budget of %.0f", has_failed ? judged->message : "",
+                     has_failed ? "; " : "", name, measured_ns, budget_ns));
+}
+
+static void judge_timings(const struct gate_rule *rule, const struct evidence *evidence,
+                          struct gate_case *judged)
+{
+    const struct result *candidate = evidence->candidate;
+    /* A new kernel has been timed by every clock. */
+    bool by_wall = rule->clock == CLOCK_KIND_WALL && candidate->timings.wall;
+    const struct summary *summary =
+        &(by_wall ? candidate->timings.wall : result_timing(candidate))->summary;
+    judged->clock = by_wall ? CLOCK_KIND_WALL : candidate->clock;
+    judged->candidate_ns = summary->estimate_ns;
+    if (evidence->comparison) {
+        judged->baseline_ns = result_timing(evidence->baseline)->summary.estimate_ns;
+        judged->comparison = *evidence->comparison;
+        judge_ratio(rule->threshold, judged);
+    } else {
+        bool unverified = candidate->verification.status == VERIFICATION_UNVERIFIED;
+        decide(judged, VERDICT_NEW,
+               xstrdup(unverified ? "it has no baseline, and no reference to check its values by"
+                                  : "it has no baseline, so it was only checked"));
+    }
+#define JUDGE_BUDGET(name) judge_budget(#name, rule->budgets.name, summary->name, judged);
+    BUDGETS(JUDGE_BUDGET)
+}
+
+bool judge_case(const struct gate_rule *rule, const struct point *point,
+                const struct evidence *evidence, struct gate_case *judged)
+{
+    const struct result *candidate = evidence->candidate, *baseline = evidence->baseline;
+    describe_sides(point, evidence, judged);
+    if (candidate->status == STATUS_WRONG_RESULT)
+        decide(judged, VERDICT_FAIL, xasprintf("the result is wrong: %s", candidate->message));
+    else if (baseline && baseline->status != STATUS_OK)
+        decide(judged, VERDICT_ERROR, xasprintf("the baseline failed: %s", baseline->message));
+    else if (candidate->status != STATUS_OK)
+        decide(judged, candidate->status == STATUS_SKIPPED ? VERDICT_SKIPPED : VERDICT_ERROR,
+               xstrdup(candidate->message));
+    else if (evidence->comparison ? !baseline : !rule->allow_new)
+        decide(judged, VERDICT_ERROR, xstrdup("the worker reported no comparison"));
+    else
+        judge_timings(rule, evidence, judged);
+    return judged->verdict == VERDICT_FAIL && candidate->status == STATUS_OK;
+}

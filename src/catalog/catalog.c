@@ -1,0 +1,227 @@
+#include "catalog/catalog.h"
+
+#include "base/suggest.h"
+
+#define invalid(err, ...) error_set(err, ERROR_INVALID, __VA_ARGS__)
+
+void kernel_list_clear(kernel_list *kernels)
+{
+    free(kernels->items);
+    *kernels = (kernel_list){0};
+}
+
+bool could_be_plugin_id(const char *name)
+{
+    return strlen(name) >= PREFIX_MIN_LENGTH && !name[strspn(name, "0123456789abcdefABCDEF")];
+}
+
+static struct kernel kernel_in(const struct plugin *plugin, const char *problem, const char *name)
+{
+    return (struct kernel){plugin, manifest_variant(plugin->manifest, problem, name)};
+}
+
+struct kernel catalog_kernel(const struct catalog *catalog, const char *problem, const char *name)
+{
+    LIST_EACH(plugin, catalog->plugins) {
+        struct kernel kernel = kernel_in(*plugin, problem, name);
+        if (kernel.variant)
+            return kernel;
+    }
+    return (struct kernel){0};
+}
+
+void catalog_kernels(const struct catalog *catalog, const char *problem, kernel_list *kernels)
+{
+    for (size_t i = catalog->plugins.count; i--;) {
+        const struct plugin *plugin = catalog->plugins.items[i];
+        LIST_EACH(variant, plugin->manifest->variants)
+            if ((!problem || string_equal(variant->problem, problem)) &&
+                catalog_kernel(catalog, variant->problem, variant->name).variant == variant)
+                *LIST_ADD(*kernels) = (struct kernel){plugin, variant};
+    }
+}
+
+const struct plugin *catalog_definer(const struct catalog *catalog, const char *problem)
+{
+    const struct plugin *definer = NULL;
+    LIST_EACH(plugin, catalog->plugins)
+        if ((!definer || (*plugin)->origin == ORIGIN_BUILTIN) &&
+            manifest_problem((*plugin)->manifest, problem))
+            definer = *plugin;
+    return definer;
+}
+
+static int unknown_problem(const struct catalog *catalog, const char *name, struct error *err)
+{
+    struct suggestion suggestion = {.given = name};
+    for (size_t i = catalog->plugins.count; i--;)
+        LIST_EACH(problem, catalog->plugins.items[i]->manifest->problems)
+            if (catalog_definer(catalog, problem->name) == catalog->plugins.items[i])
+                suggest_offer(&suggestion, problem->name);
+    error_format(err, ERROR_INVALID, "unknown problem \"%s\"", name);
+    return suggest_explain(&suggestion, err);
+}
+
+static int unknown_kernel(const struct catalog *catalog, const char *problem, const char *variant,
+                          struct error *err)
+{
+    SCOPED(kernel_list_clear) kernel_list known = {0};
+    catalog_kernels(catalog, problem, &known);
+    if (!known.count && !catalog_definer(catalog, problem))
+        return unknown_problem(catalog, problem, err);
+    if (!known.count)
+        return invalid(err, "the problem \"%s\" has no variants; upload one", problem);
+    struct suggestion suggestion = {.given = variant};
+    LIST_EACH(kernel, known)
+        suggest_offer(&suggestion, kernel->variant->name);
+    error_format(err, ERROR_INVALID, "unknown variant \"%s\" of %s", variant, problem);
+    return suggest_explain(&suggestion, err);
+}
+
+/* Every kernel of a baseline or of one plugin. */
+static int list_version(const struct catalog *catalog, const char *version, kernel_list *kernels,
+                        struct error *err)
+{
+    const struct catalog *baseline = NULL;
+    const struct plugin *plugin = NULL;
+    TRY(catalog->find_baseline(catalog->context, version, &baseline, err));
+    if (!baseline)
+        TRY(catalog->find_version(catalog->context, version, &plugin, err));
+    struct catalog own = {baseline ? (plugin_list){baseline->plugins.items, baseline->pinned_count}
+                                   : (plugin_list){(struct plugin **)&plugin, 1}};
+    catalog_kernels(&own, NULL, kernels);
+    LIST_EACH(kernel, *kernels)
+        kernel->pinned = baseline;
+    return 0;
+}
+
+/* An empty `problem` is every one. */
+static int find_in_version(const struct catalog *catalog, const char *problem, const char *name,
+                           const char *version, kernel_list *kernels, struct error *err)
+{
+    SCOPED(kernel_list_clear) kernel_list all = {0};
+    SCOPED(text_clear) struct text others = {0};
+    TRY(list_version(catalog, version, &all, err));
+    size_t before = kernels->count;
+    LIST_EACH(kernel, all) {
+        const struct variant *variant = kernel->variant;
+        AUTO(free) char *full_name = xasprintf("%s/%s", variant->problem, variant->name);
+        text_add_item(&others, full_name);
+        if (((!*problem && !name) || string_equal(variant->problem, problem)) &&
+            (!name || string_equal(variant->name, name)))
+            *LIST_ADD(*kernels) = *kernel;
+    }
+    if (!all.count)
+        return invalid(err, "%.64s has no kernels", version);
+    if (kernels->count == before)
+        return invalid(err, "%.64s has no %s%s%s; it has: %s", version, problem, name ? "/" : "",
+                       name ? name : "", others.data);
+    return 0;
+}
+
+/* Ends `text` at the separator, and returns what followed it, or NULL. */
+static const char *split(char *text, char separator)
+{
+    char *at = strchr(text, separator);
+    if (at)
+        *at++ = '\0';
+    return at;
+}
+
+int catalog_find(const struct catalog *catalog, const char *name, kernel_list *kernels,
+                 struct error *err)
+{
+    AUTO(free) char *problem = xstrdup(name);
+    const char *version = split(problem, '@'), *variant = split(problem, '/');
+    if (version)
+        return find_in_version(catalog, problem, variant, version, kernels, err);
+    size_t before = kernels->count;
+    if (!variant)
+        catalog_kernels(catalog, problem, kernels);
+    else if (catalog_kernel(catalog, problem, variant).variant)
+        *LIST_ADD(*kernels) = catalog_kernel(catalog, problem, variant);
+    return kernels->count > before ? 0 : unknown_kernel(catalog, problem, variant, err);
+}
+
+static int check_not_rejected(const struct plugin *plugin, struct error *err)
+{
+    if (plugin->rejected)
+        return invalid(err, "the plugin %s was rejected: %s", plugin->manifest->name,
+                       plugin->rejected);
+    return 0;
+}
+
+int catalog_bind(const struct catalog *catalog, struct kernel *kernel, struct error *err)
+{
+    const char *name = kernel->variant->problem;
+    catalog = kernel->pinned ?: catalog;
+    bool own = manifest_problem(kernel->plugin->manifest, name);
+    kernel->definer = own ? kernel->plugin : catalog_definer(catalog, name);
+    if (kernel->definer)
+        kernel->problem = manifest_problem(kernel->definer->manifest, name);
+    TRY(check_not_rejected(kernel->plugin, err));
+    if (!kernel->definer)
+        return unknown_problem(catalog, name, err);
+    TRY(check_not_rejected(kernel->definer, err));
+    return own ? 0 : variant_check(kernel->variant, kernel->problem, err);
+}
+
+int catalog_references(const struct catalog *catalog, const struct kernel *kernel,
+                       kernel_list *references, struct error *err)
+{
+    const struct problem *problem = kernel->problem;
+    catalog = kernel->pinned ?: catalog;
+    LIST_EACH(name, problem->reference) {
+        struct kernel reference = kernel_in(kernel->definer, problem->name, *name);
+        if (!reference.variant)
+            reference = catalog_kernel(catalog, problem->name, *name);
+        if (!reference.variant)
+            continue;
+        if (check_not_rejected(reference.plugin, err) < 0 ||
+            variant_check(reference.variant, problem, err) < 0)
+            return error_prefix(err, "its reference");
+        reference.definer = kernel->definer;
+        reference.problem = problem;
+        *LIST_ADD(*references) = reference;
+    }
+    if (problem->reference.count && !references->count)
+        return invalid(err,
+                       "its reference, %s/%s, does not exist; upload it, or correct the problem's "
+                       "\"reference\"",
+                       problem->name, problem->reference.items[0]);
+    return 0;
+}
+
+static const struct problem *builtin_problem(const struct catalog *catalog, const char *name)
+{
+    const struct plugin *definer = catalog_definer(catalog, name);
+    bool builtin = definer && definer->origin == ORIGIN_BUILTIN;
+    return builtin ? manifest_problem(definer->manifest, name) : NULL;
+}
+
+int catalog_protect_builtins(const struct catalog *catalog, const struct plugin *plugin,
+                             struct error *err)
+{
+    LIST_EACH(problem, plugin->manifest->problems)
+        if (builtin_problem(catalog, problem->name))
+            return invalid(err,
+                           "the problem \"%s\" is built in and cannot be redefined; leave it out "
+                           "of \"problems\" to enter it, or choose another name",
+                           problem->name);
+    LIST_EACH(variant, plugin->manifest->variants) {
+        const struct problem *problem = builtin_problem(catalog, variant->problem);
+        if (problem && string_list_has(&problem->reference, variant->name))
+            return invalid(err,
+                           "%s/%s is the reference of a built-in problem and cannot be redefined; "
+                           "choose another name",
+                           variant->problem, variant->name);
+    }
+    return 0;
+}
+
+int catalog_check_fit(const struct catalog *catalog, const struct plugin *plugin, struct error *err)
+{
+    LIST_EACH(variant, plugin->manifest->variants)
+        TRY(catalog_bind(catalog, &(struct kernel){plugin, variant}, err));
+    return 0;
+}

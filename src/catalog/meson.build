@@ -1,0 +1,5 @@
+sources += files(
+  'catalog.c',
+  'plugin.c',
+  'plugin_comment.c',
+)

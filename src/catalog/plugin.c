@@ -1,0 +1,205 @@
+#include "catalog/plugin.h"
+
+#include <elf.h>
+#include <strings.h>
+
+#define invalid(err, ...) error_set(err, ERROR_INVALID, __VA_ARGS__)
+
+const char *const plugin_origin_names[] = {"builtin", "library", "folder", "upload", NULL};
+
+void plugin_free(struct plugin *plugin)
+{
+    if (!plugin)
+        return;
+    free(plugin->filename);
+    free(plugin->manifest_text);
+    manifest_free(plugin->manifest);
+    free(plugin->rejected);
+    free(plugin);
+}
+
+void plugin_list_clear(plugin_list *plugins)
+{
+    LIST_EACH(plugin, *plugins)
+        plugin_free(*plugin);
+    free(plugins->items);
+    *plugins = (plugin_list){0};
+}
+
+int plugin_format_of(const char *filename)
+{
+    const char *dot = strrchr(filename, '.');
+    for (int format = 0; dot && plugin_format_names[format]; format++)
+        if (strcasecmp(dot + 1, plugin_format_names[format]) == 0)
+            return format;
+    return -1;
+}
+
+static bool is_source(enum plugin_format format)
+{
+    return format == FORMAT_CU || format == FORMAT_PTX;
+}
+
+static bool has_directive(const char *source, const char *directive)
+{
+    for (const char *at = source; (at = strstr(at, directive)); at++)
+        if (at == source || strchr(" \t\n", at[-1]))
+            return true;
+    return false;
+}
+
+/* The format that the contents are in, or -1. Text that is not PTX is taken for CUDA. */
+static int sniff_format(const struct text *contents)
+{
+    Elf64_Ehdr header;
+    if (contents->length >= sizeof(header) && memcmp(contents->data, ELFMAG, SELFMAG) == 0) {
+        memcpy(&header, contents->data, sizeof(header));
+        return header.e_machine == EM_CUDA ? FORMAT_CUBIN
+               : header.e_type == ET_DYN   ? FORMAT_SO
+                                           : -1;
+    }
+    if (contents->length >= 16 && memcmp(contents->data, "\x50\xed\x55\xba", 4) == 0)
+        return FORMAT_FATBIN;
+    const char *text = text_string(contents);
+    if (strlen(text) != contents->length)
+        return -1;
+    bool ptx = has_directive(text, ".version") && has_directive(text, ".target");
+    return ptx && !strstr(text, "__global__") ? FORMAT_PTX : FORMAT_CU;
+}
+
+static int check_contents(enum plugin_format format, const struct text *contents, struct error *err)
+{
+    static const char *const kinds[] = {"plain source text", "PTX", "a cubin", "a fatbin",
+                                        "a shared object"};
+    const char *text = text_string(contents);
+    if (strspn(text, " \t\n") == contents->length)
+        return invalid(err, "the file is empty");
+    int found = sniff_format(contents);
+    /* PTX may quote the source that it came from. */
+    if (found == (int)format ||
+        (format == FORMAT_PTX && found == FORMAT_CU && has_directive(text, ".version")))
+        return 0;
+    if (found < 0 || found == FORMAT_CU)
+        return invalid(err, "the name ends in .%s, but the contents are not %s",
+                       plugin_format_names[format], kinds[format]);
+    return invalid(err, "the name ends in .%s, but the contents are %s; name it .%s",
+                   plugin_format_names[format], kinds[found], plugin_format_names[found]);
+}
+
+static int check_variant_suits(const struct variant *variant, enum plugin_format format,
+                               struct error *err)
+{
+    const char *extension = plugin_format_names[format];
+    if (variant->defines.count && format != FORMAT_CU)
+        return invalid(err, "\"defines\" needs a .cu to compile, and this is a .%s", extension);
+    if (variant->runs_on == RUNS_ON_CPU && format != FORMAT_SO)
+        return invalid(err, "only a .so can run on the cpu, and this is a .%s", extension);
+    bool calls = variant->setup || variant->teardown;
+    LIST_EACH(step, variant->steps) {
+        if (step->launch && format == FORMAT_SO)
+            return invalid(err, "a .so takes \"call\" steps; \"launch\" is for a .cu, .ptx, .cubin "
+                                "or .fatbin");
+        calls |= step->call != NULL;
+    }
+    if (calls && format != FORMAT_SO)
+        return invalid(err, "a .%s takes \"launch\" steps; \"call\" is for a .so", extension);
+    return 0;
+}
+
+static int check_manifest_suits(const struct plugin *plugin, struct error *err)
+{
+    if (plugin->manifest->compile_options.count && plugin->format != FORMAT_CU)
+        return invalid(err, "\"compile_options\" needs a .cu to compile, and this is a .%s",
+                       plugin_format_names[plugin->format]);
+    LIST_EACH(variant, plugin->manifest->variants)
+        if (check_variant_suits(variant, plugin->format, err) < 0)
+            return error_prefix(err, "variant \"%s/%s\"", variant->problem, variant->name);
+    return 0;
+}
+
+static int find_manifest(const struct plugin_source *source, enum plugin_format format,
+                         struct text *manifest, struct error *err)
+{
+    if (source->manifest.data) {
+        text_add_saved(manifest, source->manifest.data, source->manifest.length);
+        return 0;
+    }
+    if (!source->commented.data && !is_source(format))
+        return invalid(err, "a .%s needs a manifest beside it", plugin_format_names[format]);
+    const struct bytes *saved = source->commented.data ? &source->commented : &source->file;
+    SCOPED(text_clear) struct text plain = {0};
+    text_add_saved(&plain, saved->data, saved->length);
+    if (!manifest_from_comment(text_string(&plain), manifest))
+        return invalid(err, "there is no manifest; give one beside the file, or in a comment that "
+                            "opens with the word kgauge");
+    return 0;
+}
+
+/* The text that is kept and hashed is compact, so that the manifest's layout does not count. */
+static int read_manifest(const struct plugin_source *source, struct plugin *plugin,
+                         struct error *err)
+{
+    SCOPED(text_clear) struct text text = {0};
+    AUTO(cJSON_Delete) cJSON *json = NULL;
+    TRY(find_manifest(source, plugin->format, &text, err));
+    if (manifest_parse(text_string(&text), text.length, &plugin->manifest, err) < 0 ||
+        check_manifest_suits(plugin, err) < 0 ||
+        json_parse(text_string(&text), text.length, &json, err) < 0)
+        return error_prefix(err, "manifest");
+    plugin->manifest_text = json_to_string(json);
+    return 0;
+}
+
+/* Stored runs and baselines hold these ids, so what is hashed never changes. */
+static void set_id(struct plugin *plugin, const struct text *contents)
+{
+    char file_digest[DIGEST_HEX_SIZE];
+    digest_hex(contents->data, contents->length, file_digest);
+    AUTO(free) char *both = xasprintf("%s\n%s", file_digest, plugin->manifest_text);
+    digest_hex(both, strlen(both), plugin->id);
+}
+
+static int read_plugin(const struct plugin_source *source, struct plugin *plugin,
+                       struct text *contents, struct error *err)
+{
+    int format = plugin_format_of(plugin->filename);
+    if (format < 0)
+        return invalid(err, "the name must end in .cu, .ptx, .cubin, .fatbin or .so");
+    if (strlen(plugin->filename) > 255)
+        return invalid(err, "the name is over the limit of 255 bytes");
+    if (source->file.length > PLUGIN_LIMIT_BYTES)
+        return error_set(err, ERROR_TOO_LARGE, "the file is over the limit of %d bytes",
+                         PLUGIN_LIMIT_BYTES);
+    plugin->format = format;
+    text_add_bytes(contents, source->file.data, source->file.length);
+    if (is_source(format) && sniff_format(contents) <= FORMAT_PTX) {
+        contents->length = 0;
+        text_add_saved(contents, source->file.data, source->file.length);
+        /* Tools that dump PTX from memory keep the string's terminator. */
+        while (contents->length && !contents->data[contents->length - 1])
+            contents->length--;
+    }
+    TRY(check_contents(format, contents, err));
+    TRY(read_manifest(source, plugin, err));
+    if (format == FORMAT_CU && source->headers.read) {
+        AUTO(free) char *alone = text_take(contents);
+        TRY(source_bundle(plugin->filename, alone, source->headers, contents, err));
+    }
+    plugin->size_bytes = (int64_t)contents->length;
+    set_id(plugin, contents);
+    return 0;
+}
+
+int plugin_read(const struct plugin_source *source, struct plugin **out, struct text *contents,
+                struct error *err)
+{
+    AUTO(plugin_free) struct plugin *plugin = NEW(struct plugin);
+    const char *name = source->filename;
+    for (const char *separator; (separator = strpbrk(name, "/\\"));)
+        name = separator + 1;
+    plugin->filename = xstrdup(name);
+    if (read_plugin(source, plugin, contents, err) < 0)
+        return error_prefix(err, "%.255s", name);
+    *out = STEAL(plugin);
+    return 0;
+}

@@ -1,0 +1,9 @@
+sources += files(
+  'cells.c',
+  'dataset.c',
+  'layout.c',
+  'layout_thousands.c',
+  'npy.c',
+  'numeral.c',
+  'text.c',
+)

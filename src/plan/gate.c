@@ -1,0 +1,216 @@
+/* Choosing a gate's cases: each candidate is paired with its baseline, under the baseline's
+ * definition of the problem. What cannot be paired stays, as an entry that says why. */
+#include "plan/planner.h"
+
+struct pairing {
+    struct plan *plan;
+    const struct gate_request *request;
+    kernel_list baselines;
+    char *baseline_name;  /* in full */
+    kernel_list expected; /* the baselines that the candidates should all have */
+};
+
+static void pairing_clear(struct pairing *pairing)
+{
+    kernel_list_clear(&pairing->baselines);
+    kernel_list_clear(&pairing->expected);
+    free(pairing->baseline_name);
+}
+
+static bool names_one_kernel(const char *name)
+{
+    return name[strcspn(name, "/@")] == '/';
+}
+
+/* Whether a full name is of this problem, or of every problem. */
+static bool covers(const char *name, const char *problem)
+{
+    size_t length = strcspn(name, "/@");
+    return length == 0 || (length == strlen(problem) && strncmp(name, problem, length) == 0);
+}
+
+/* A bare word is a version on the baseline's side, and on the candidate's a problem or a plugin's
+ * id. If either could mean the other, a gate might hold a kernel against itself, and pass. */
+static char *spell_out_baseline(const char *name)
+{
+    return xasprintf("%s%s", strpbrk(name, "/@") ? "" : "@", name);
+}
+
+static char *spell_out_candidate(const struct catalog *catalog, const char *name)
+{
+    bool is_id = could_be_plugin_id(name) && !catalog_definer(catalog, name);
+    return xasprintf("%s%s", is_id ? "@" : "", name);
+}
+
+static bool same_problem(const struct kernel *a, const struct kernel *b)
+{
+    return string_equal(a->variant->problem, b->variant->problem);
+}
+
+static bool is_on_chosen_device(const struct plan *plan, const struct kernel *kernel)
+{
+    return !plan->only || plan->only->kind == kernel->variant->runs_on;
+}
+
+/* With `any_variant`, a kernel of the same problem will do. */
+static const struct kernel *find_baseline(const struct pairing *pairing,
+                                          const struct kernel *candidate, bool any_variant)
+{
+    LIST_EACH(baseline, pairing->baselines)
+        if (same_problem(baseline, candidate) &&
+            (any_variant || string_equal(baseline->variant->name, candidate->variant->name)))
+            return baseline;
+    return NULL;
+}
+
+/* Adds an entry for a kernel, with the problem and references of `model`. */
+static int add_entry(struct plan *plan, const struct kernel *kernel, struct kernel model,
+                     struct planned_kernel **added, struct error *err)
+{
+    struct planned_kernel *entry = *added = LIST_ADD(plan->entries);
+    if (catalog_bind(plan->catalog, &model, err) < 0 ||
+        catalog_references(plan->catalog, &model, &entry->references, err) < 0)
+        return error_prefix(err, "%s/%s", model.variant->problem, model.variant->name);
+    entry->kernel = (struct kernel){kernel->plugin, kernel->variant, model.definer, model.problem};
+    plan_place_entry(plan, entry);
+    if (variant_check(kernel->variant, model.problem, err) < 0)
+        string_replace(&entry->skip, xasprintf("it does not fit the baseline's definition of the "
+                                               "problem: %s",
+                                               err->message));
+    return 0;
+}
+
+static void set_baseline(struct planned_kernel *entry, const struct kernel *baseline)
+{
+    entry->baseline = *baseline;
+    if (baseline->variant->runs_on != entry->kernel.variant->runs_on)
+        string_replace(&entry->skip, xasprintf("it runs on the %s and its baseline on the %s",
+                                               runs_on_names[entry->kernel.variant->runs_on],
+                                               runs_on_names[baseline->variant->runs_on]));
+}
+
+static int add_candidate(struct pairing *pairing, const struct kernel *candidate, bool named,
+                         struct error *err)
+{
+    const struct kernel *baseline =
+        find_baseline(pairing, candidate, names_one_kernel(pairing->baseline_name));
+    const struct kernel *model = baseline ?: find_baseline(pairing, candidate, true) ?: candidate;
+    struct planned_kernel *entry;
+    LIST_EACH(known, pairing->plan->entries)
+        if (known->kernel.variant == candidate->variant)
+            return 0;
+    if (candidate->plugin->rejected)
+        return error_set(err, ERROR_INVALID, "the plugin %s was rejected: %s",
+                         candidate->plugin->manifest->name, candidate->plugin->rejected);
+    TRY(add_entry(pairing->plan, candidate, *model, &entry, err));
+    entry->named = named;
+    /* Where the problem has no reference that can run, the baseline's output is the truth. */
+    if (model != candidate)
+        *LIST_ADD(entry->references) = *model;
+    if (baseline)
+        set_baseline(entry, baseline);
+    else if (!pairing->request->rule.allow_new)
+        string_replace(
+            &entry->skip,
+            xasprintf("the baseline %s has no such kernel; set \"allow_new\" (--allow-new) to have "
+                      "new kernels only checked",
+                      pairing->baseline_name));
+    return 0;
+}
+
+/* A name for many kernels answers for all that their plugins, or those plugins' forerunners, had. */
+static bool answers_for(const struct pairing *pairing, const char *name,
+                        const kernel_list *candidates, const struct kernel *baseline)
+{
+    bool baseline_is_one_plugin = !baseline->pinned && strchr(pairing->baseline_name, '@');
+    if (names_one_kernel(name) || names_one_kernel(pairing->baseline_name) ||
+        !covers(name, baseline->variant->problem))
+        return false;
+    LIST_EACH(candidate, *candidates) {
+        const struct kernel *match = find_baseline(pairing, candidate, false);
+        if (candidate->pinned || (match && match->plugin == baseline->plugin) ||
+            string_equal(candidate->plugin->manifest->name, baseline->plugin->manifest->name))
+            return true;
+    }
+    return baseline_is_one_plugin || !strchr(name, '@');
+}
+
+/* A bare problem stands for its variants that ship with kgauge too, which few baselines have. */
+static bool is_bystander(const struct pairing *pairing, const char *name,
+                         const struct kernel *kernel)
+{
+    return !strchr(name, '@') && kernel->plugin->origin <= ORIGIN_LIBRARY &&
+           !find_baseline(pairing, kernel, names_one_kernel(pairing->baseline_name));
+}
+
+static int add_candidates(struct pairing *pairing, const char *given, struct error *err)
+{
+    const struct catalog *catalog = pairing->plan->catalog;
+    SCOPED(kernel_list_clear) kernel_list candidates = {0};
+    AUTO(free) char *name = spell_out_candidate(catalog, given);
+    TRY(catalog_find(catalog, name, &candidates, err));
+    bool named = names_one_kernel(name);
+    LIST_EACH(candidate, candidates) {
+        bool covered = covers(pairing->baseline_name, candidate->variant->problem);
+        if (!covered && *name != '@')
+            return error_set(err, ERROR_INVALID, "%s and the baseline %s are of different problems",
+                             name, pairing->baseline_name);
+        if (named || (covered && is_on_chosen_device(pairing->plan, candidate) &&
+                      !is_bystander(pairing, name, candidate)))
+            TRY(add_candidate(pairing, candidate, named, err));
+    }
+    LIST_EACH(baseline, pairing->baselines)
+        if (is_on_chosen_device(pairing->plan, baseline) &&
+            answers_for(pairing, name, &candidates, baseline))
+            *LIST_ADD(pairing->expected) = *baseline;
+    return 0;
+}
+
+static int add_if_vanished(struct plan *plan, const struct kernel *baseline, struct error *err)
+{
+    struct planned_kernel *entry;
+    LIST_EACH(known, plan->entries)
+        if (known->baseline.variant == baseline->variant ||
+            known->kernel.variant == baseline->variant)
+            return 0;
+    TRY(add_entry(plan, baseline, *baseline, &entry, err));
+    string_replace(&entry->skip,
+                   xstrdup("the baseline has this kernel, and the candidate does not"));
+    return 0;
+}
+
+/* With no version, a baseline is the newest upload, which is the candidate once that is uploaded. */
+static int check_two_sides(const struct pairing *pairing, struct error *err)
+{
+    if (strchr(pairing->baseline_name, '@'))
+        return 0;
+    LIST_EACH(entry, pairing->plan->entries)
+        if (!entry->baseline.variant ||
+            !string_equal(entry->baseline.plugin->id, entry->kernel.plugin->id) ||
+            !string_equal(entry->baseline.variant->name, entry->kernel.variant->name))
+            return 0;
+    return error_set(err, ERROR_INVALID,
+                     "baseline: %s is the newest upload, which is the candidate itself; add a "
+                     "version, as in %s@main",
+                     pairing->baseline_name, pairing->baseline_name);
+}
+
+int plan_gate(struct plan *plan, struct error *err)
+{
+    SCOPED(pairing_clear) struct pairing pairing = {plan, &plan->request->gate};
+    pairing.baseline_name = spell_out_baseline(pairing.request->baseline);
+    if (catalog_find(plan->catalog, pairing.baseline_name, &pairing.baselines, err) < 0)
+        return error_prefix(err, "baseline");
+    LIST_EACH(name, pairing.request->candidate)
+        if (add_candidates(&pairing, *name, err) < 0)
+            return error_prefix(err, "candidate");
+    LIST_EACH(baseline, pairing.expected)
+        if (add_if_vanished(plan, baseline, err) < 0)
+            return error_prefix(err, "baseline");
+    if (!plan->entries.count)
+        return error_set(
+            err, ERROR_INVALID,
+            "the gate has no cases: nothing in the candidate can be held against %s%s%s",
+            pairing.baseline_name, plan->only ? " on " : "", plan->only ? plan->only->id : "");
+    return check_two_sides(&pairing, err);
+}

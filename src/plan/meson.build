@@ -1,0 +1,9 @@
+sources += files(
+  'gate.c',
+  'import.c',
+  'import_run.c',
+  'import_whole.c',
+  'inputs.c',
+  'plan.c',
+  'points.c',
+)

@@ -1,0 +1,42 @@
+/* Between the two halves of planning: plan.c chooses the kernels, and points.c sweeps them. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* A kernel that the request selects. */
+struct planned_kernel {
+    struct kernel kernel;
+    kernel_list references;
+    const struct device_info *device; /* NULL when none can run it */
+    bool named;
+    char *skip;
+    struct kernel baseline; /* in a gate; its variant is NULL if there is none */
+};
+
+struct plan {
+    const struct catalog *catalog;
+    const struct request *request;
+    const device_list *devices;
+    const struct device_info *cpu, *gpu; /* the GPU that the run would use, or NULL */
+    const struct device_info *only;      /* the device that the request names, or NULL */
+    LIST(struct planned_kernel) entries;
+};
+
+/* Gives an entry its device, or the reason that it has none. */
+void plan_place_entry(const struct plan *plan, struct planned_kernel *entry);
+
+/* Adds the parameters of an entry's variant and of its baseline's. */
+void entry_tunables(const struct planned_kernel *entry, param_list *params);
+
+/* Chooses the entries of a gate. */
+int plan_gate(struct plan *plan, struct error *err);
+
+/* Adds every entry's points to the job, with the plugins and devices that they need. */
+int plan_points(const struct plan *plan, struct job *job, struct error *err);
+
+/* Gives the request's sweeps, with the sizes that its data sets set. It comes before the points. */
+int plan_input_sizes(const struct plan *plan, struct job *job, sweep_list *sweeps,
+                     struct error *err);
+
+/* Writes the request's inputs into the job's manifests, and adds the data sets that those name. */
+int plan_inputs(const struct plan *plan, struct job *job, struct error *err);

@@ -1,0 +1,192 @@
+#include "queue/supervise/ncu.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/folder.h"
+#include "queue/supervise/worker_user.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Beyond a point's own deadline, for ncu to start, or to write its report. */
+enum { ALLOWANCE_S = 60 };
+
+const char ncu_remedy[] = "install Nsight Compute, or set KGAUGE_NCU to the path of ncu";
+
+static char *find_on_path(void)
+{
+    AUTO(free) char *folders = xstrdup(getenv("PATH"));
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO(free) char *path = xasprintf("%s/ncu", folder);
+        if (*folder == '/' && access(path, X_OK) == 0)
+            return STEAL(path);
+    }
+    return NULL;
+}
+
+/* Of several versions, the newest sorts last. */
+static char *find_installed(const char *pattern)
+{
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return NULL;
+    char *path = xstrdup(found.gl_pathv[found.gl_pathc - 1]);
+    globfree(&found);
+    return path;
+}
+
+int ncu_find(char **path, struct error *err)
+{
+    const char *chosen = getenv("KGAUGE_NCU");
+    if (chosen && *chosen && access(chosen, X_OK) < 0)
+        return error_set(err, ERROR_UNAVAILABLE, "KGAUGE_NCU: %s is not a program", chosen);
+    *path = chosen && *chosen ? realpath(chosen, NULL) : find_on_path();
+    *path = *path ?: find_installed("/usr/local/cuda/bin/ncu");
+    *path = *path ?: find_installed("/opt/nvidia/nsight-compute/*/ncu");
+    return *path ? 0 : error_set(err, ERROR_UNAVAILABLE, "Nsight Compute's ncu was not found");
+}
+
+static void add_words(string_list *command, const char *words)
+{
+    AUTO(free) char *copy = xstrdup(words);
+    for (char *rest = copy, *word; (word = strsep(&rest, " "));)
+        *LIST_ADD(*command) = xstrdup(word);
+}
+
+/* To ncu, a percent sign in a file's name begins a macro. */
+static char *export_option(const char *path)
+{
+    struct text option = {0};
+    text_add(&option, "--export=");
+    for (const char *c = path; *c; c++)
+        text_add_bytes(&option, *c == '%' ? "%%" : c, *c == '%' ? 2 : 1);
+    return text_take(&option);
+}
+
+/* After an upgrade, the running binary has no path but its process's. */
+static char *own_binary(void)
+{
+    return realpath("/proc/self/exe", NULL) ?: xasprintf("/proc/%d/exe", getpid());
+}
+
+/* The worker turns profiling on around the variant's own launches. */
+static int make_command(const struct job *job, const char *path, string_list *command,
+                        struct error *err)
+{
+    SCOPED(text_clear) struct text metrics = {0};
+    TRY(ncu_find(LIST_ADD(*command), err));
+    add_words(command, "--clock-control=none --profile-from-start=off --nvtx --force-overwrite");
+    add_words(command,
+              job->options.cache == CACHE_COLD ? "--cache-control=all" : "--cache-control=none");
+    add_words(command, profile_set(&job->profile) == SET_FULL
+                           ? "--set=full"
+                           : "--section=LaunchStats --section=Occupancy");
+    LIST_EACH(name, job->profile.metrics)
+        text_printf(&metrics, "%s%s", metrics.length ? "," : "--metrics=", *name);
+    if (metrics.length)
+        *LIST_ADD(*command) = text_take(&metrics);
+    *LIST_ADD(*command) = export_option(path);
+    *LIST_ADD(*command) = own_binary();
+    add_words(command, "worker --no-tracing --capture --gpu");
+    *LIST_ADD(*command) = xstrdup(job_device(job, RUNS_ON_GPU)->uuid);
+    *LIST_ADD(*command) = NULL;
+    return 0;
+}
+
+/* ncu's own complaints, which it marks. */
+static void add_complaints(const char *output, struct error *err)
+{
+    static const char mark[] = "==ERROR== ";
+    const char *line = output;
+    for (int shown = 0; shown < 2 && (line = strstr(line, mark)); shown++) {
+        line += strlen(mark);
+        error_format_suffix(err, "; it said: %.*s", (int)MIN(strcspn(line, "\n"), 400), line);
+    }
+}
+
+/* Even after an error, ncu may go on and write a report that lacks a kernel. */
+static int judge_end(struct process *worker, const char *path, struct error *err)
+{
+    AUTO(free) char *output = process_take_output(worker) ?: xstrdup("");
+    bool exited_well = string_equal(process_fate(worker), "exited with status 0");
+    if (exited_well && access(path, R_OK) == 0)
+        return 0;
+    if (exited_well)
+        error_format(err, ERROR_UNAVAILABLE, "ncu found no kernel to profile");
+    else
+        error_format(err, ERROR_UNAVAILABLE, "ncu %s", process_fate(worker));
+    err->kind = strstr(output, "ERR_NVGPUCTRPERM") ? ERROR_FORBIDDEN : err->kind;
+    add_complaints(output, err);
+    return -1;
+}
+
+static int64_t deadline_for(const struct job *job)
+{
+    return clock_now_ns() + (int64_t)((job->options.timeout_s + ALLOWANCE_S) * 1e9);
+}
+
+static int follow(struct process *worker, const struct worker_slot *slot, const struct job *job,
+                  const struct observer *observer, struct error *err)
+{
+    int64_t deadline_ns = deadline_for(job), point = 0;
+    for (;;) {
+        SCOPED(message_clear) struct message message = {0};
+        enum process_event event = process_next(worker, deadline_ns, slot->wake_fd, &message);
+        if (event == PROCESS_ENDED)
+            return 0;
+        if (event == PROCESS_INTERRUPTED)
+            return error_set(err, ERROR_CONFLICT, "the job was interrupted");
+        if (event == PROCESS_TIMED_OUT || clock_now_ns() > deadline_ns)
+            return error_set(
+                err, ERROR_UNAVAILABLE,
+                "ncu was stopped at the deadline; if it is only slow, raise timeout_s");
+        if (message.type == MESSAGE_FAILED)
+            return error_set(err, ERROR_UNAVAILABLE, "under ncu, %s", message.text);
+        if (message.type != MESSAGE_STAGE || (size_t)message.point >= job->points.count)
+            continue;
+        if (message.point > point)
+            deadline_ns = deadline_for(job);
+        point = MAX(point, message.point);
+        observer->stage(observer->context, &job->points.items[point], message.text);
+    }
+}
+
+static int run_ncu(const struct worker_slot *slot, const struct job *job,
+                   const struct observer *observer, const char *path, struct error *err)
+{
+    SCOPED(string_list_clear) string_list command = {0};
+    SCOPED(text_clear) struct text frame = {0};
+    AUTO(process_free) struct process *worker = NULL;
+    TRY(make_command(job, path, &command, err));
+    TRY(process_start((const char *const *)command.items,
+                      slot->hide_other_gpus ? slot->gpu_uuid : NULL, &worker, err));
+    message_encode(&(struct message){.type = MESSAGE_JOB, .job = (struct job *)job}, &frame);
+    process_send(worker, frame.data, frame.length);
+    TRY(follow(worker, slot, job, observer, err));
+    return judge_end(worker, path, err);
+}
+
+/* A plugin, even another GPU's, can at any time put a pipe in its place, or a link to one of the
+ * daemon's own files. So what is checked is what was opened. */
+static int read_report(const char *path, struct text *report, struct error *err)
+{
+    struct stat status;
+    SCOPED(fd_close) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_nlink != 1)
+        return error_set(err, ERROR_UNAVAILABLE, "ncu's report is not a plain file");
+    return fd_read_all(fd, path, REPORT_LIMIT_BYTES, report, err);
+}
+
+int ncu_capture(const struct worker_slot *slot, const struct job *job,
+                const struct observer *observer, struct text *report, struct error *err)
+{
+    AUTO(free) char *folder = NULL;
+    TRY(worker_scratch_folder(&folder, err));
+    AUTO(free) char *path = xasprintf("%s/report.ncu-rep", folder);
+    int status = run_ncu(slot, job, observer, path, err) < 0 ? -1 : read_report(path, report, err);
+    folder_remove(folder);
+    return status;
+}

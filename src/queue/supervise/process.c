@@ -1,0 +1,214 @@
+#include "queue/supervise/process.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "queue/supervise/spawn.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    /* A dying process closes its socket some time before it can be waited for. */
+    DYING_MS = 1000,
+    /* How often to look for its death on a kernel that has no pidfd to wait on. */
+    LOOK_MS = 20,
+};
+
+struct process {
+    struct child child;
+    int pidfd;
+    struct text incoming, outgoing, output;
+    size_t sent;
+    bool output_cut;
+    int64_t closed_ns; /* when its socket closed, or 0 */
+    char *fate;
+};
+
+int process_start(const char *const *arguments, const char *visible_gpu, struct process **out,
+                  struct error *err)
+{
+    AUTO(process_free) struct process *process = NEW(struct process);
+    process->pidfd = -1;
+    TRY(spawn_worker(arguments, visible_gpu, &process->child, err));
+    process->pidfd = (int)syscall(SYS_pidfd_open, process->child.pid, 0);
+    *out = STEAL(process);
+    return 0;
+}
+
+void process_free(struct process *process)
+{
+    if (!process)
+        return;
+    fd_close(&process->child.lifeline);
+    if (process->child.pid > 0) {
+        /* The keeper is reaped only here, so its id cannot have passed to another process. */
+        kill(process->child.pid, SIGCONT);
+        TEMP_FAILURE_RETRY(waitpid(process->child.pid, NULL, 0));
+    }
+    fd_close(&process->child.socket);
+    fd_close(&process->child.output);
+    fd_close(&process->pidfd);
+    text_clear(&process->incoming);
+    text_clear(&process->outgoing);
+    text_clear(&process->output);
+    free(process->fate);
+    free(process);
+}
+
+static void flush_outgoing(struct process *process)
+{
+    struct text *outgoing = &process->outgoing;
+    if (!outgoing->length)
+        return;
+    ssize_t count = send(process->child.socket, outgoing->data + process->sent,
+                         outgoing->length - process->sent, MSG_NOSIGNAL);
+    process->sent += MAX(count, 0);
+    if (process->sent == outgoing->length || (count < 0 && errno != EAGAIN)) {
+        text_clear(outgoing);
+        process->sent = 0;
+    }
+}
+
+void process_send(struct process *process, const void *bytes, size_t length)
+{
+    text_add_bytes(&process->outgoing, bytes, length);
+    flush_outgoing(process);
+}
+
+/* Reads what is there, and closes the descriptor at its end. Returns whether there was any. */
+static bool read_some(int *fd, struct text *into)
+{
+    char chunk[65536];
+    if (*fd < 0)
+        return false;
+    ssize_t count = TEMP_FAILURE_RETRY(read(*fd, chunk, sizeof(chunk)));
+    if (count > 0)
+        text_add_bytes(into, chunk, count);
+    else if (count == 0 || errno != EAGAIN)
+        fd_close(fd);
+    return count > 0;
+}
+
+static bool read_output(struct process *process)
+{
+    struct text *output = &process->output;
+    bool any = read_some(&process->child.output, output);
+    if (output->length > OUTPUT_TAIL_BYTES) {
+        memmove(output->data, output->data + output->length - OUTPUT_TAIL_BYTES,
+                OUTPUT_TAIL_BYTES + 1);
+        output->length = OUTPUT_TAIL_BYTES;
+        process->output_cut = true;
+    }
+    return any;
+}
+
+/* What is left of cut output begins at a whole line, or if it is all one line, a whole character. */
+static const char *whole_start(const char *cut)
+{
+    const char *line_end = strchr(cut, '\n');
+    if (line_end && line_end[1])
+        return line_end + 1;
+    for (int skipped = 0; skipped < 3 && (*cut & 0xc0) == 0x80; skipped++)
+        cut++;
+    return cut;
+}
+
+char *process_take_output(struct process *process)
+{
+    /* Bounded, since something that a plugin forked may never stop. */
+    for (int reads = 0; reads < 16 && read_output(process); reads++)
+        continue;
+    struct text *output = &process->output;
+    for (size_t i = 0; i < output->length; i++)
+        if (!output->data[i])
+            output->data[i] = ' ';
+    char *tail = NULL;
+    if (output->length)
+        tail = process->output_cut ? xasprintf("[...]\n%s", whole_start(output->data))
+                                   : xstrdup(output->data);
+    text_clear(output);
+    process->output_cut = false;
+    return tail;
+}
+
+/* NULL while it lives. */
+static char *describe_death(pid_t pid)
+{
+    siginfo_t info = {0};
+    if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
+        return xstrdup("ended");
+    if (!info.si_pid)
+        return NULL;
+    if (info.si_code == CLD_EXITED)
+        return xasprintf("exited with status %d", info.si_status);
+    const char *name = sigabbrev_np(info.si_status);
+    if (!name)
+        return xasprintf("was killed by signal %d", info.si_status);
+    return xasprintf("was killed by SIG%s (%s)", name,
+                     info.si_status == SIGKILL ? "perhaps for want of memory"
+                                               : sigdescr_np(info.si_status));
+}
+
+/* Sets its fate if it has ended, once all that it sent has been read. Returns whether more came. */
+static bool read_incoming(struct process *process)
+{
+    AUTO(free) char *death = describe_death(process->child.pid);
+    if (read_some(&process->child.socket, &process->incoming))
+        return true;
+    if (process->child.socket < 0 && !process->closed_ns)
+        process->closed_ns = clock_now_ns();
+    if (death)
+        process->fate = STEAL(death);
+    else if (process->closed_ns && clock_seconds_since(process->closed_ns) * 1e3 > DYING_MS)
+        process->fate = xstrdup("closed its channel to the daemon");
+    return false;
+}
+
+/* Returns whether `wake_fd` is readable. */
+static bool await_activity(struct process *process, int64_t wait_ns, int wake_fd)
+{
+    struct pollfd watched[] = {
+        {wake_fd, POLLIN},
+        {process->child.output, POLLIN},
+        {process->child.socket, POLLIN | (process->outgoing.length ? POLLOUT : 0)},
+        {process->pidfd, POLLIN},
+    };
+    int64_t wait_ms = wait_ns > 0 ? wait_ns / 1000000 + 1 : 0;
+    int64_t longest_ms = process->pidfd < 0 || process->closed_ns ? LOOK_MS : 3600000;
+    poll(watched, ARRAY_SIZE(watched), (int)MIN(wait_ms, longest_ms));
+    if (watched[1].revents)
+        read_output(process);
+    flush_outgoing(process);
+    return watched[0].revents != 0;
+}
+
+enum process_event process_next(struct process *process, int64_t deadline_ns, int wake_fd,
+                                struct message *message)
+{
+    while (!process->fate) {
+        struct error err;
+        int decoded = message_decode(&process->incoming, message, &err);
+        if (decoded > 0)
+            return PROCESS_MESSAGE;
+        if (decoded < 0) {
+            process->fate = xasprintf("sent the daemon garbage (%.200s)", err.message);
+            break;
+        }
+        int64_t left_ns = deadline_ns - clock_now_ns();
+        if (await_activity(process, left_ns, wake_fd))
+            return PROCESS_INTERRUPTED;
+        if (!read_incoming(process) && !process->fate && left_ns <= 0)
+            return PROCESS_TIMED_OUT;
+    }
+    return PROCESS_ENDED;
+}
+
+const char *process_fate(const struct process *process)
+{
+    return process->fate;
+}

@@ -1,0 +1,134 @@
+#include "queue/supervise/worker_slot.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+
+/* Generous, since a driver without persistence can take many seconds to wake a GPU. */
+enum { START_LIMIT_S = 60 };
+
+static int explain_silence(struct process *worker, enum process_event event, struct error *err)
+{
+    if (event == PROCESS_INTERRUPTED)
+        return error_set(err, ERROR_CONFLICT, "the worker's start was interrupted");
+    if (event == PROCESS_TIMED_OUT)
+        return error_set(err, ERROR_FAULT, "the worker did not start within %d s", START_LIMIT_S);
+    AUTO(free) char *output = process_take_output(worker);
+    return error_set(err, ERROR_FAULT, "the worker %s as it started%s%.1000s", process_fate(worker),
+                     output ? ": " : "", output ? output : "");
+}
+
+int worker_slot_await_greeting(struct process *worker, enum message_type expected, int wake_fd,
+                               struct message *message, struct error *err)
+{
+    int64_t deadline_ns = clock_now_ns() + START_LIMIT_S * INT64_C(1000000000);
+    enum process_event event;
+    while ((event = process_next(worker, deadline_ns, wake_fd, message)) == PROCESS_MESSAGE) {
+        if (message->type == expected)
+            return 0;
+        if (message->type == MESSAGE_FAILED)
+            return error_set(err, ERROR_UNAVAILABLE, "%s", message->text);
+        message_clear(message);
+    }
+    return explain_silence(worker, event, err);
+}
+
+static int probe(bool with_driver, device_list *devices, struct error *err)
+{
+    AUTO(process_free) struct process *worker = NULL;
+    SCOPED(message_clear) struct message message = {0};
+    TRY(process_start((const char *[]){"--probe", with_driver ? NULL : "--no-driver", NULL}, NULL,
+                      &worker, err));
+    TRY(worker_slot_await_greeting(worker, MESSAGE_DEVICES, -1, &message, err));
+    if (!message.devices.count || message.devices.items[0].kind != RUNS_ON_CPU)
+        return error_set(err, ERROR_INTERNAL, "the worker did not report the cpu");
+    *devices = message.devices;
+    message.devices = (device_list){0};
+    return 0;
+}
+
+int worker_slot_probe(device_list *devices, struct error *err)
+{
+    struct error first;
+    if (probe(true, devices, &first) == 0)
+        return 0;
+    /* A broken driver should cost the GPUs, and not the daemon. */
+    if (probe(false, devices, err) < 0)
+        return error_prefix(err, "cannot find this machine's devices");
+    feature_set(&devices->items[0].features, "cuda", first.message,
+                "check the driver with nvidia-smi, and restart kgauge");
+    return 0;
+}
+
+void worker_slot_dismiss(struct worker_slot *slot)
+{
+    process_free(STEAL(slot->worker));
+    slot->used = false;
+}
+
+static int start(struct worker_slot *slot, bool tracing, struct message *ready, struct error *err)
+{
+    const char *gpu_arguments[] = {"--gpu", slot->gpu_uuid, tracing ? NULL : "--no-tracing", NULL};
+    const char *no_arguments[] = {NULL};
+    AUTO(process_free) struct process *worker = NULL;
+    worker_slot_dismiss(slot);
+    TRY(process_start(slot->gpu_uuid ? gpu_arguments : no_arguments,
+                      slot->hide_other_gpus ? slot->gpu_uuid : NULL, &worker, err));
+    TRY(worker_slot_await_greeting(worker, MESSAGE_READY, slot->wake_fd, ready, err));
+    free(process_take_output(worker)); /* no plugin's doing */
+    slot->worker = STEAL(worker);
+    return 0;
+}
+
+/* CUPTI can kill a worker that is not allowed to trace. If it did, `untraced` says how. */
+static int start_somehow(struct worker_slot *slot, struct message *ready, char **untraced,
+                         struct error *err)
+{
+    if (start(slot, slot->tracing, ready, err) == 0)
+        return 0;
+    if (!slot->gpu_uuid || !slot->tracing || err->kind != ERROR_FAULT)
+        return -1;
+    *untraced = xasprintf("with tracing on, %s", err->message);
+    log_warning("%s", *untraced);
+    return start(slot, false, ready, err);
+}
+
+void worker_slot_survey(struct worker_slot *slot, struct device_info *gpu)
+{
+    SCOPED(message_clear) struct message ready = {0};
+    AUTO(free) char *untraced = NULL;
+    struct error err;
+    if (start_somehow(slot, &ready, &untraced, &err) < 0) {
+        log_warning("%s cannot be used: %s", gpu->id, err.message);
+        feature_set(&gpu->features, "cuda", err.message,
+                    "check the GPU with nvidia-smi; each run that needs it tries again");
+        return;
+    }
+    LIST_EACH(found, ready.devices) {
+        LIST_EACH(feature, found->features)
+            feature_set(&gpu->features, feature->name, feature->value.reason,
+                        feature->value.remedy);
+        LIST_EACH(version, found->versions)
+            string_map_set(&gpu->versions, version->name, version->value);
+    }
+    if (untraced) {
+        slot->tracing = false;
+        feature_set(&gpu->features, "tracing", untraced,
+                    "allow this user to profile the GPU (on a Jetson, run as root or join the "
+                    "group debug), or pass --no-tracing");
+    }
+}
+
+static bool is_idle(struct process *worker)
+{
+    SCOPED(message_clear) struct message message = {0};
+    return process_next(worker, 0, -1, &message) == PROCESS_TIMED_OUT;
+}
+
+int worker_slot_prepare(struct worker_slot *slot, struct error *err)
+{
+    if (slot->worker && !slot->used && is_idle(slot->worker))
+        return 0;
+    SCOPED(message_clear) struct message ready = {0};
+    AUTO(free) char *untraced = NULL;
+    return start_somehow(slot, &ready, &untraced, err);
+}

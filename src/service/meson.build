@@ -1,0 +1,5 @@
+sources += files(
+  'housekeeper.c',
+  'sensors.c',
+  'service.c',
+)

@@ -1,0 +1,184 @@
+#include "service/service.h"
+
+#include "base/system.h"
+#include "plan/plan.h"
+#include "queue/ceilings.h"
+#include "queue/supervise/worker_user.h"
+#include "service/housekeeper.h"
+#include "store/runs.h"
+
+#include <inttypes.h>
+
+char *service_default_folder(void)
+{
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (state && *state == '/')
+        return xasprintf("%s/kgauge", state);
+    return home && *home ? xasprintf("%s/.local/state/kgauge", home) : NULL;
+}
+
+int service_open(const struct service_settings *settings, struct service **out, struct error *err)
+{
+    AUTO(service_close) struct service *service = NEW(struct service);
+    AUTO(free)
+    char *folder =
+        settings->data_folder ? xstrdup(settings->data_folder) : service_default_folder();
+    if (!folder)
+        return error_set(err, ERROR_INVALID, "HOME is not set; name a data folder with --data");
+    struct retention retention;
+    TRY(retention_parse(settings->keep_days, settings->keep_size, &retention, err));
+    service->sensors = sensors_new();
+    service->chips = chip_cache_new();
+    TRY(store_open(folder, &service->store, err));
+    if (settings->worker_user)
+        TRY(worker_user_choose(settings->worker_user, service->store, err));
+    TRY(registry_open(service->store, &settings->plugin_folders, &service->registry, err));
+    TRY(queue_open(service->store, &settings->queue, &service->queue, err));
+    /* Under a tool they would come out low and be kept, and their kernels would fill its trace. */
+    bool watched = system_nsight_tool() || getenv("CUDA_INJECTION64_PATH");
+    if (!settings->no_ceilings && !watched) {
+        SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
+        ceilings_schedule(service->queue, view.catalog);
+    }
+    TRY(queue_start(service->queue, err));
+    TRY(housekeeper_start(service->store, service->registry, &retention, &service->housekeeper,
+                          err));
+    *out = STEAL(service);
+    return 0;
+}
+
+void service_close(struct service *service)
+{
+    if (!service)
+        return;
+    housekeeper_stop(service->housekeeper);
+    queue_close(service->queue);
+    registry_close(service->registry);
+    store_close(service->store);
+    sensors_free(service->sensors);
+    chip_cache_free(service->chips);
+    free(service);
+}
+
+static int plan(struct service *service, const struct request *request, struct job *job,
+                struct error *err)
+{
+    SCOPED(device_list_clear) device_list devices = {0};
+    queue_devices(service->queue, &devices);
+    SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
+    if (plan_job(view.catalog, &devices, request, job, err) == 0)
+        return 0;
+    /* What is missing may be in a file that could not be read. */
+    if (view.rejections.count && string_starts(err->message, "kernel: unknown"))
+        return error_suffix(err, ". Note that %s was rejected: %s", view.rejections.items[0].path,
+                            view.rejections.items[0].reason);
+    return -1;
+}
+
+static int submit(struct service *service, const struct request *request, int64_t *id,
+                  struct error *err)
+{
+    SCOPED(job_clear) struct job job = {0};
+    SCOPED(run_clear) struct run run = {0};
+    TRY(plan(service, request, &job, err));
+    TRY(counters_check_job(service->chips, &job, err));
+    run_init(&run, &job);
+    run.request = codec_write(&request_codec, request);
+    run.idempotency_key = xstrdup(request->idempotency_key);
+    codec_copy(&tags_codec, &run.tags, &request->tags);
+    TRY(queue_submit(service->queue, &run, &job, err));
+    *id = run.id;
+    return 0;
+}
+
+/* Leaves `id` at 0 if the request's key is new, or if it has none. */
+static int find_earlier(struct store *store, const struct request *request, int64_t *id,
+                        struct error *err)
+{
+    SCOPED(run_clear) struct run run = {0};
+    AUTO(cJSON_Delete) cJSON *json = codec_write(&request_codec, request);
+    if (request->idempotency_key)
+        TRY(store_find_run_by_key(store, request->idempotency_key, &run, err));
+    if (run.id && (run.source || !cJSON_Compare(json, run.request, true)))
+        return error_set(err, ERROR_INVALID,
+                         "Idempotency-Key: run %" PRId64
+                         " has this key and another request; use a new key",
+                         run.id);
+    *id = run.id;
+    return 0;
+}
+
+int service_submit(struct service *service, const struct request *request, int64_t *id,
+                   struct error *err)
+{
+    TRY(find_earlier(service->store, request, id, err));
+    if (*id || submit(service, request, id, err) == 0)
+        return 0;
+    /* The store takes a key once, so of two retries at the same moment, one ends up here. */
+    TRY(find_earlier(service->store, request, id, err));
+    return *id ? 0 : -1;
+}
+
+static int read_host_run(struct store *store, int64_t id, struct run *run, struct error *err)
+{
+    if (store_read_run(store, id, RUN_WITH_RESULTS, run, err) < 0) {
+        err->kind = err->kind == ERROR_NOT_FOUND ? ERROR_INVALID : err->kind;
+        return error_prefix(err, "beside");
+    }
+    if (!run_has_ended(run))
+        return error_set(err, ERROR_CONFLICT, "beside: run %" PRId64 " is %s; wait for it to end",
+                         id, run_state_names[run->state]);
+    if (run->kind != RUN_BENCHMARK)
+        return error_set(err, ERROR_INVALID, "beside: run %" PRId64 " is not a benchmark", id);
+    return 0;
+}
+
+static int convert(struct service *service, const struct import *import, struct run *run,
+                   struct error *err)
+{
+    SCOPED(run_clear) struct run beside = {0};
+    if (import->beside)
+        TRY(read_host_run(service->store, import->beside, &beside, err));
+    SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
+    return import_to_run(import, view.catalog, import->beside ? &beside : NULL, run, err);
+}
+
+static int store_import(struct service *service, struct import *import, int64_t *id,
+                        struct error *err)
+{
+    SCOPED(run_clear) struct run run = {0};
+    const struct import_result *given = import->run ? import->samples.items : import->results.items;
+    TRY(import->run ? import_take_whole(import, &run, err) : convert(service, import, &run, err));
+    run.idempotency_key = xstrdup(import->idempotency_key);
+    AUTO(free) struct samples *samples = xcalloc(run.results.count, sizeof(*samples));
+    for (size_t i = 0; i < run.results.count; i++)
+        samples[i] = given[i].samples;
+    TRY(store_add_ended_run(service->store, &run, samples, err));
+    *id = run.id;
+    return 0;
+}
+
+/* A job that is started again measures again, so its second import need not equal its first. */
+static int find_earlier_import(struct store *store, const char *key, int64_t *id, struct error *err)
+{
+    SCOPED(run_clear) struct run run = {0};
+    if (key)
+        TRY(store_find_run_by_key(store, key, &run, err));
+    if (run.id && !run.source)
+        return error_set(err, ERROR_INVALID,
+                         "Idempotency-Key: run %" PRId64
+                         " has this key and is not an import; use a new key",
+                         run.id);
+    *id = run.id;
+    return 0;
+}
+
+int service_import(struct service *service, struct import *import, int64_t *id, bool *known,
+                   struct error *err)
+{
+    TRY(find_earlier_import(service->store, import->idempotency_key, id, err));
+    *known = *id || store_import(service, import, id, err) < 0;
+    if (!*id) /* of two at the same moment, one ends up here */
+        TRY(find_earlier_import(service->store, import->idempotency_key, id, err));
+    return *id ? 0 : -1;
+}

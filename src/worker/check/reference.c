@@ -1,0 +1,132 @@
+#include "worker/check/reference.h"
+
+#include "worker/check/verify.h"
+#include "worker/program/channel.h"
+
+#include <math.h>
+
+struct reference_choice {
+    struct loaded_plugin *plugin;
+    const struct variant *variant;
+    struct device *device;
+};
+
+static int can_run(const struct workload *workload, const struct reference_choice *candidate,
+                   bool *runs, struct error *err)
+{
+    SCOPED(params_clear) param_list names = {0};
+    const char *unmet;
+    *runs = false;
+    if (!candidate->device)
+        return 0;
+    params_set_all(&names, &workload->names);
+    params_set_all(&names, &candidate->variant->params);
+    TRY(first_unmet(&candidate->variant->constraints, &names, &unmet, err));
+    *runs = !unmet;
+    return 0;
+}
+
+static int choose(const struct session *session, const struct point *point,
+                  struct reference_choice *chosen, struct error *err)
+{
+    LIST_EACH(reference, point->references) {
+        bool runs;
+        TRY(plugin_get(session->job, reference->plugin, &chosen->plugin, err));
+        chosen->variant =
+            manifest_variant(chosen->plugin->manifest, point->problem, reference->variant);
+        chosen->device = chosen->variant ? session_device(session, chosen->variant->runs_on) : NULL;
+        TRY(can_run(session->workload, chosen, &runs, err));
+        if (runs)
+            return 0;
+    }
+    *chosen = (struct reference_choice){0};
+    return 0;
+}
+
+/* The truth must pass the checks that need no truth. */
+static int take_outputs(struct workload *workload, struct program *program, struct error *err)
+{
+    SCOPED(verifier_clear) struct verifier verifier = {workload, program, .for_truth = true};
+    TRY(verify_before(&verifier, err));
+    if (!verifier.finding.cause)
+        TRY(verify_after(&verifier, CACHE_HOT, NAN, err));
+    if (verifier.finding.cause) {
+        SCOPED(result_clear) struct result wrong;
+        result_init(&wrong);
+        finding_report(&verifier.finding, &wrong);
+        return error_set(err, ERROR_INVALID, "%s", wrong.message);
+    }
+    if (verifier.varies)
+        return error_set(err, ERROR_INVALID,
+                         "two launches on the same inputs gave different outputs");
+    memcpy(workload->truth, verifier.own, sizeof(workload->truth));
+    memset(verifier.own, 0, sizeof(verifier.own));
+    return 0;
+}
+
+static int compute_truth(struct workload *workload, const struct reference_choice *reference,
+                         struct error *err)
+{
+    AUTO(program_free) struct program *program = NULL;
+    channel_stage("loading");
+    TRY(workload_program(workload, reference->device, reference->plugin, reference->variant,
+                         &(param_list){0}, &program, err));
+    TRY(program_load(program, workload->seed, err));
+    channel_stage("computing the truth");
+    TRY(take_outputs(workload, program, err));
+    TRY(program_finish(program, err));
+    workload->has_truth = true;
+    return 0;
+}
+
+static void adopt(struct workload *workload, const struct variant *reference)
+{
+    if (workload->reference == reference)
+        return;
+    for (size_t set = 0; set < INPUT_SETS; set++)
+        outputs_clear(&workload->truth[set]);
+    workload->has_truth = false;
+    workload->reference = reference;
+    string_replace(&workload->reference_failure, NULL);
+    string_replace(&workload->reference_name,
+                   reference ? xasprintf("%s/%s", reference->problem, reference->name) : NULL);
+}
+
+static bool is_reference_itself(const struct subject *subject, const struct variant *reference)
+{
+    LIST_EACH(param, reference->params)
+        if ((params_find(&subject->point->params, param->name) ?: param)->value != param->value)
+            return false;
+    return subject->variant == reference;
+}
+
+int reference_prepare(struct session *session, const struct subject *subject, bool *has_truth,
+                      struct result *result, struct error *err)
+{
+    struct workload *workload = session->workload;
+    struct reference_choice reference;
+    TRY(choose(session, subject->point, &reference, err));
+    adopt(workload, reference.variant);
+    workload->reference_plugin = reference.plugin ? reference.plugin->source->id : NULL;
+    *has_truth = reference.variant &&
+                 (workload->has_truth || !is_reference_itself(subject, reference.variant));
+    if (!reference.variant && subject->problem->reference.count)
+        result_warn(result, "no_reference",
+                    "give the problem a reference that is uploaded and can run at this size on "
+                    "this machine",
+                    "the output was not compared, since no reference of %s can run here",
+                    subject->problem->name);
+    if (!*has_truth || workload->has_truth)
+        return 0;
+    if (workload->reference_failure)
+        return error_set(err, ERROR_INVALID, "%s", workload->reference_failure);
+
+    channel_set_reference(workload->reference_name);
+    int status = compute_truth(workload, &reference, err);
+    channel_set_reference(NULL);
+    if (status < 0) {
+        error_format_prefix(err, "the reference, %s, gave no truth", workload->reference_name);
+        workload->reference_failure = xstrdup(err->message);
+    }
+    return status;
+}

@@ -1,0 +1,130 @@
+/* Opens the GPU device. Everything slow is done here, while the worker is still a spare. */
+#include "worker/gpu/gpu.h"
+
+#include "base/asset.h"
+#include "cuda/compiler.h"
+#include "cuda/gpus.h"
+#include "cuda/nsight.h"
+
+static void observe(struct program *program, struct result *result)
+{
+    const struct gpu *gpu = gpu_of(program->device);
+    result->telemetry = telemetry_read(&gpu->sensors, 1);
+    gpu_list_launches(program, &result->launches);
+}
+
+static const struct device_ops ops = {
+    .begin_job = gpu_start_counters,
+    .await_ready = gpu_await_counters,
+    .end_job = gpu_end_counters,
+    .allocate = gpu_allocate,
+    .release = gpu_release,
+    .write = gpu_write,
+    .read = gpu_read,
+    .fill = gpu_fill,
+    .reset = gpu_reset_persisting_cache,
+    .bind_launch = gpu_bind_launch,
+    .run = gpu_run,
+    .repeat = gpu_repeat,
+    .prepare_timing = gpu_prepare_timing,
+    .sample = gpu_sample,
+    .observe = observe,
+    .map = gpu_map,
+    .profile = gpu_profile,
+    .capture = gpu_capture,
+    .time_transfer = gpu_time_transfer,
+};
+
+int gpu_open_compiler(struct device_info *info, struct error *err)
+{
+    static const char remedy[] = "install the CUDA toolkit's NVRTC, or set KGAUGE_NVRTC to the "
+                                 "library's path; or upload a .ptx, .cubin or .so instead of a .cu";
+    AUTO(free) char *version = NULL;
+    if (compiler_open(driver.version, &version, err) < 0) {
+        feature_set(&info->features, "nvrtc", err->message, remedy);
+        return error_suffix(err, "; %s", remedy);
+    }
+    feature_set(&info->features, "nvrtc", NULL, NULL);
+    string_map_set(&info->versions, "nvrtc", version);
+    return 0;
+}
+
+static struct sensor_source open_telemetry(struct device_info *info)
+{
+    struct sensor_source source;
+    struct error err;
+    feature_set(
+        &info->features, "telemetry", telemetry_open(info, &source, &err) < 0 ? err.message : NULL,
+        "install the driver's libnvidia-ml; in a container, add the `utility` driver capability");
+    return source;
+}
+
+static const char *tracing_remedy(const struct error *err, bool integrated)
+{
+    if (err->kind == ERROR_FORBIDDEN)
+        return counters_permission_remedy(integrated);
+    return integrated ? "on a Jetson, install CUPTI and run kgauge as root (or, from CUDA 13, in "
+                        "the group debug)"
+                      : "install the CUDA toolkit's CUPTI, or set KGAUGE_CUPTI to the library's "
+                        "path, and run kgauge outside any other profiler";
+}
+
+static void open_tracing(struct gpu *gpu, bool wanted)
+{
+    struct device_info *info = &gpu->device.info;
+    struct error err = {.message = "tracing is turned off"};
+    const char *remedy = NULL;
+    if (!wanted)
+        remedy = "start kgauge without --no-tracing";
+    else if (nsight_owns_cupti(&err))
+        remedy = nsight_remedy;
+    else if (gpu_open_tracing(gpu, &err) < 0)
+        remedy = tracing_remedy(&err, info->integrated);
+    gpu->device.tracing = !remedy;
+    feature_set(&info->features, "tracing", remedy ? err.message : NULL, remedy);
+}
+
+static int open_context(struct gpu *gpu, struct error *err)
+{
+    CUmodule harness;
+    /* The primary context is the one that plugins written with the runtime API use. */
+    CU(cuDevicePrimaryCtxRetain, &gpu->context, gpu->handle);
+    CU(cuCtxSetCurrent, gpu->context);
+    CU(cuStreamCreate, &gpu->stream, CU_STREAM_DEFAULT);
+    CU(cuStreamCreate, &gpu->copy_stream, CU_STREAM_NON_BLOCKING);
+    TRY(gpu_load_image(asset_find("cuda/harness.ptx")->data, &harness, err));
+    CU(cuModuleGetFunction, &gpu->empty, harness, "kgauge_empty");
+    CU(cuModuleGetFunction, &gpu->mark, harness, "kgauge_mark");
+    CU(cuModuleGetFunction, &gpu->hold, harness, "kgauge_hold");
+    CU(cuModuleGetFunction, &gpu->flush, harness, "kgauge_flush");
+    return 0;
+}
+
+int gpu_open(const char *uuid, bool try_tracing, struct device **device, struct error *err)
+{
+    static struct gpu gpu = {{&ops, .tick_ns = 32}};
+    TRY(gpus_find(uuid, &gpu.handle, &gpu.device.info, err));
+    TRY(open_context(&gpu, err));
+    TRY(gpu_open_memory(&gpu, err));
+    TRY(gpu_open_timer(&gpu, err));
+    gpu.device.stream = gpu.stream;
+    /* A Jetson's clock follows its load, and takes a while to. */
+    gpu.device.least_warm_s = gpu.device.info.integrated ? 0.2 : 0.002;
+    gpu.sensors = open_telemetry(&gpu.device.info);
+    open_tracing(&gpu, try_tracing);
+    *device = &gpu.device;
+    return 0;
+}
+
+int gpu_probe(device_list *devices, const char **remedy, struct error *err)
+{
+    *remedy = gpus_remedy;
+    TRY(gpus_list(devices, err));
+    LIST_EACH(info, *devices)
+        if (info->kind == RUNS_ON_GPU) {
+            struct error noted_in_features;
+            gpu_open_compiler(info, &noted_in_features);
+            open_telemetry(info);
+        }
+    return 0;
+}

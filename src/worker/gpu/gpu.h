@@ -1,0 +1,108 @@
+/* What the parts of the GPU device share: gpu.c opens it, and its other files each do one of its jobs. */
+#pragma once
+
+#include "cuda/driver.h"
+#include "cuda/telemetry.h"
+#include "worker/program/program.h"
+
+/* In host memory that the GPU can reach; see kgauge_hold in cuda/harness.ptx. */
+struct hold_flags {
+    uint32_t released, expired;
+};
+
+struct gpu {
+    struct device device;
+    CUdevice handle;
+    CUcontext context;
+    /* A blocking stream, so that it and the default stream wait for each other. */
+    CUstream stream;
+    /* For the worker's own copies; it waits for no other stream. */
+    CUstream copy_stream;
+    CUevent start, end;
+    CUfunction empty, mark, hold, flush;
+
+    volatile struct hold_flags *flags;
+    CUdeviceptr flags_address;
+    CUdeviceptr zeros; /* twice the size of L2 */
+    unsigned flush_blocks;
+    size_t persisting_limit; /* of L2, before any plugin has run */
+
+    void *staging; /* pinned */
+    size_t staging_size;
+    size_t granularity; /* of mapped memory; 0 without guard pages */
+
+    uint32_t stream_id, default_stream_id, thread_stream_id; /* as CUPTI knows them */
+    struct sensor_source sensors;
+};
+
+static inline struct gpu *gpu_of(struct device *device)
+{
+    return (struct gpu *)device;
+}
+
+/* gpu.c */
+int gpu_open_compiler(struct device_info *info, struct error *err);
+
+/* memory.c */
+int gpu_open_memory(struct gpu *gpu, struct error *err);
+int gpu_allocate(struct device *device, size_t size, struct memory *memory, struct error *err);
+void gpu_release(struct device *device, struct memory *memory);
+int gpu_write(struct device *device, uintptr_t address, const void *bytes, size_t size,
+              struct error *err);
+int gpu_read(struct device *device, uintptr_t address, size_t size, const void **view,
+             struct error *err);
+int gpu_fill(struct device *device, uintptr_t address, uint16_t pattern, size_t size,
+             struct error *err);
+int gpu_time_transfer(struct device *device, const struct memory *memories, size_t count,
+                      bool to_device, double *time_ns, struct error *err);
+
+/* module.c: finds a launch step's kernel, compiling and loading its module if need be. */
+int gpu_load_image(const void *image, CUmodule *module, struct error *err);
+int gpu_find_kernel(struct program *program, struct action *action, struct error *err);
+/* The copy of the program's module that cuda/instrument.h describes. */
+int gpu_load_instrumented(struct program *program, CUmodule *copy, struct error *err);
+
+/* map.c */
+int gpu_map(struct program *program, const struct options *options, struct result *result,
+            struct error *err);
+
+/* launch.c: these queue work and do not wait for it, except the last two. */
+int gpu_bind_launch(struct program *program, struct action *action, struct error *err);
+/* Holds a launch to its kernel's limits, and grants the kernel the shared memory. */
+int gpu_fit_kernel(const struct program *program, const struct action *action, struct error *err);
+CUstream gpu_stream_of(const struct program *program);
+int gpu_launch_one_thread(CUfunction kernel, CUstream stream, void **arguments, struct error *err);
+int gpu_restore_inputs(const struct program *program, CUstream stream, struct error *err);
+int gpu_issue_steps(struct program *program, CUstream stream, struct error *err);
+int gpu_run(struct program *program, struct error *err);
+int gpu_repeat(struct program *program, size_t count, struct error *err);
+
+/* timer.c */
+int gpu_open_timer(struct gpu *gpu, struct error *err);
+int gpu_hold(struct gpu *gpu, CUstream stream, struct error *err);
+void gpu_let_go(struct gpu **gpu);
+/* Restores inputs and empties the cache: all that comes before a sample. */
+int gpu_prepare_launch(struct program *program, enum cache_mode cache, CUstream stream,
+                       struct error *err);
+int gpu_reset_persisting_cache(struct device *device, struct error *err);
+int gpu_elapsed_ns(struct gpu *gpu, int64_t *time_ns, struct error *err);
+int gpu_sample(struct program *program, const struct batch *batch, sample_list *samples,
+               struct error *err);
+
+/* trace.c */
+int gpu_open_tracing(struct gpu *gpu, struct error *err);
+/* Turns the trace of a batch that has just run into its samples. */
+int gpu_read_trace(struct program *program, const struct batch *batch, sample_list *samples,
+                   struct error *err);
+void gpu_list_launches(const struct program *program, launch_list *launches);
+
+/* streams.c */
+int gpu_prepare_timing(struct program *program, struct result *result, struct error *err);
+
+/* counters.c */
+void gpu_start_counters(struct device *device, const struct job *job);
+void gpu_await_counters(struct device *device);
+void gpu_end_counters(struct device *device);
+int gpu_profile(struct program *program, const struct job *job, struct result *result,
+                struct error *err);
+int gpu_capture(struct program *program, struct error *err);

@@ -1,0 +1,150 @@
+/* Puts a program's steps on a stream. */
+#include "cuda/nsight.h"
+#include "model/expr.h"
+#include "worker/gpu/gpu.h"
+#include "worker/program/fault.h"
+
+#include <inttypes.h>
+
+static int evaluate_bounded(const struct program *program, const char *what, const char *expr,
+                            int64_t least, int64_t most, unsigned *out, struct error *err)
+{
+    int64_t value;
+    TRY(expr_evaluate(expr, &program->names, &value, err));
+    if (value < least || value > most)
+        return error_set(err, ERROR_INVALID,
+                         "%s \"%s\" is %" PRId64 ", and this GPU takes %" PRId64 " to %" PRId64,
+                         what, expr, value, least, most);
+    *out = (unsigned)value;
+    return 0;
+}
+
+static int evaluate_shape(const struct program *program, struct action *action, struct error *err)
+{
+    const struct device_info *info = &program->device->info;
+    const struct step *step = action->step;
+    for (size_t axis = 0; axis < 3; axis++) {
+        TRY(evaluate_bounded(program, "grid",
+                             axis < step->grid.count ? step->grid.items[axis] : "1", 1,
+                             info->max_grid.items[axis], &action->grid[axis], err));
+        TRY(evaluate_bounded(program, "block",
+                             axis < step->block.count ? step->block.items[axis] : "1", 1,
+                             info->max_block.items[axis], &action->block[axis], err));
+    }
+    return evaluate_bounded(program, "shared_bytes", step->shared_bytes ?: "0", 0,
+                            info->max_shared_bytes, &action->shared_bytes, err);
+}
+
+int gpu_fit_kernel(const struct program *program, const struct action *action, struct error *err)
+{
+    int most_threads, static_bytes, dynamic_bytes;
+    unsigned threads = action->block[0] * action->block[1] * action->block[2];
+    CU(cuFuncGetAttribute, &most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, action->kernel);
+    CU(cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, action->kernel);
+    CU(cuFuncGetAttribute, &dynamic_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+       action->kernel);
+    if (threads > (unsigned)most_threads)
+        return error_set(err, ERROR_INVALID,
+                         "a block of %u threads is over the %d that the GPU, the kernel's "
+                         "registers and its launch bounds allow",
+                         threads, most_threads);
+    if (action->shared_bytes + static_bytes > program->device->info.max_shared_bytes)
+        return error_set(
+            err, ERROR_INVALID,
+            "%u bytes of dynamic and %d of static shared memory are over this GPU's %" PRId64,
+            action->shared_bytes, static_bytes, program->device->info.max_shared_bytes);
+    if (action->shared_bytes > (unsigned)dynamic_bytes)
+        CU(cuFuncSetAttribute, action->kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+           (int)action->shared_bytes);
+    return 0;
+}
+
+int gpu_bind_launch(struct program *program, struct action *action, struct error *err)
+{
+    TRY(gpu_find_kernel(program, action, err));
+    if (evaluate_shape(program, action, err) < 0 || gpu_fit_kernel(program, action, err) < 0)
+        return error_prefix(err, "%s", action->step->launch);
+    return 0;
+}
+
+/* A launcher that is not given a stream uses the default one. Timing it there spares it the delay
+ * of one stream waiting for another. */
+CUstream gpu_stream_of(const struct program *program)
+{
+    bool on_default =
+        program->plugin->source->format == FORMAT_SO && !program_takes_stream(program);
+    return on_default ? CU_STREAM_LEGACY : gpu_of(program->device)->stream;
+}
+
+int gpu_launch_one_thread(CUfunction kernel, CUstream stream, void **arguments, struct error *err)
+{
+    CU(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+    return 0;
+}
+
+int gpu_restore_inputs(const struct program *program, CUstream stream, struct error *err)
+{
+    LIST_EACH(buffer, *program->buffers)
+        if (buffer->spec->role == ROLE_INOUT && buffer->count)
+            CU(cuMemcpyDtoDAsync, buffer->memory.address, buffer->original.address,
+               buffer->memory.size, stream);
+    return 0;
+}
+
+static int launch(struct action *action, CUstream stream, struct error *err)
+{
+    const unsigned *grid = action->grid, *block = action->block;
+    CUresult result =
+        action->step->cooperative
+            ? driver.cuLaunchCooperativeKernel(action->kernel, grid[0], grid[1], grid[2], block[0],
+                                               block[1], block[2], action->shared_bytes, stream,
+                                               action->arguments)
+            : driver.cuLaunchKernel(action->kernel, grid[0], grid[1], grid[2], block[0], block[1],
+                                    block[2], action->shared_bytes, stream, action->arguments,
+                                    NULL);
+    if (driver_check(result, action->step->launch, err) == 0)
+        return 0;
+    if (result == CUDA_ERROR_INVALID_VALUE)
+        return error_suffix(err, "; if the kernel fixes its block size (.reqntid, which for Triton "
+                                 "is 32 times num_warps), give that one");
+    return -1;
+}
+
+int gpu_issue_steps(struct program *program, CUstream stream, struct error *err)
+{
+    SCOPED(fault_unwatch) const struct program *watched = fault_watch(program);
+    NVTX_RANGE(range, "kernel");
+    LIST_EACH(item, program->actions) {
+        struct action *action = *item;
+        if (action->kernel)
+            TRY(launch(action, stream, err));
+        else if (action->function)
+            TRY(action_call(action, err));
+        else if (action->target->size)
+            CU(cuMemsetD8Async, action->target->address, (unsigned char)action->step->value,
+               action->target->size, stream);
+    }
+    return 0;
+}
+
+int gpu_run(struct program *program, struct error *err)
+{
+    CUstream stream = gpu_stream_of(program);
+    TRY(gpu_restore_inputs(program, stream, err));
+    CU(cuCtxSynchronize); /* the steps may use streams that do not wait for this one */
+    int status = gpu_issue_steps(program, stream, err);
+    CU(cuCtxSynchronize); /* a fault is the better reason for a call's bad status */
+    return status;
+}
+
+int gpu_repeat(struct program *program, size_t count, struct error *err)
+{
+    CUstream stream = gpu_stream_of(program);
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        TRY(gpu_restore_inputs(program, stream, err));
+        status = gpu_issue_steps(program, stream, err);
+    }
+    CU(cuCtxSynchronize);
+    return status;
+}

@@ -1,0 +1,16 @@
+if have_cuda
+  sources += files(
+    'counter_plan.c',
+    'counters.c',
+    'gpu.c',
+    'launch.c',
+    'map.c',
+    'memory.c',
+    'module.c',
+    'streams.c',
+    'timer.c',
+    'trace.c',
+  )
+else
+  sources += files('absent.c')
+endif

@@ -1,0 +1,217 @@
+/* Loads a plugin's module, compiling it if it is source, and finds its kernels. */
+#include "cuda/compiler.h"
+#include "cuda/entry.h"
+#include "cuda/fatbin.h"
+#include "cuda/instrument.h"
+#include "model/expr.h"
+#include "worker/gpu/gpu.h"
+#include "worker/program/channel.h"
+
+#include <inttypes.h>
+
+enum { LOG_LIMIT_BYTES = 16384 };
+
+/* A .cu has one for each set of defines and kernel names; any other plugin has one. A failure is
+ * kept too, so that a sweep does not compile a broken source at every point. */
+struct module {
+    char *key;
+    CUmodule handle, instrumented;
+    entry_list entries;
+    struct compilation compilation;
+    char *log;
+    struct error failure;
+};
+
+static int load_image(const void *image, CUmodule *module, char **log, struct error *err)
+{
+    char errors[LOG_LIMIT_BYTES] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes numbers as pointers
+    void *values[] = {errors, (void *)(sizeof(errors) - 1)};
+    CUresult result =
+        driver.cuModuleLoadDataEx(module, image, ARRAY_SIZE(options), options, values);
+    if (driver_check(result, "the module does not load", err) == 0)
+        return 0;
+    if (*errors)
+        string_replace(log, xstrdup(errors));
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return error_suffix(err,
+                            "; the PTX is newer than the driver, so upload the .cu or a .cubin");
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
+        return error_suffix(err, "; build it for this GPU's architecture");
+    return *errors ? error_suffix(err, ": %.*s", (int)strcspn(errors, "\n"), errors) : -1;
+}
+
+int gpu_load_image(const void *image, CUmodule *module, struct error *err)
+{
+    AUTO(free) char *log = NULL;
+    return load_image(image, module, &log, err);
+}
+
+static int describe_function(CUfunction function, entry_list *entries, struct error *err)
+{
+    const char *symbol;
+    size_t offset, size;
+    CU(cuFuncLoad, function);
+    CU(cuFuncGetName, &symbol, function);
+    struct kernel_entry *entry = entries_add(entries, symbol, strlen(symbol));
+    while (driver.cuFuncGetParamInfo(function, entry->parameters.count, &offset, &size) ==
+           CUDA_SUCCESS)
+        LIST_ADD(entry->parameters)->size = size;
+    return 0;
+}
+
+static int list_from_driver(struct module *module, struct error *err)
+{
+    unsigned count;
+    if (!driver.cuFuncGetParamInfo || !driver.cuModuleEnumerateFunctions)
+        return error_set(
+            err, ERROR_UNAVAILABLE,
+            "a driver before CUDA 12.4 cannot list the kernels of a compressed fatbin, "
+            "so their arguments cannot be checked; build it with -Xfatbin=-compress=false, or "
+            "upload the .cubin or .ptx");
+    CU(cuModuleGetFunctionCount, &count, module->handle);
+    AUTO(free) CUfunction *functions = xcalloc(count, sizeof(CUfunction));
+    if (count)
+        CU(cuModuleEnumerateFunctions, functions, count, module->handle);
+    for (unsigned i = 0; i < count; i++)
+        TRY(describe_function(functions[i], &module->entries, err));
+    return 0;
+}
+
+static int load_binary(const struct text *image, struct module *module, struct error *err)
+{
+    TRY(load_image(image->data, &module->handle, &module->log, err));
+    entries_from_binary(image->data, image->length, &module->entries);
+    return module->entries.count ? 0 : list_from_driver(module, err);
+}
+
+static int compile(struct program *program, struct module *module, struct error *err)
+{
+    struct compilation *compilation = &module->compilation;
+    compilation->source = program->plugin->image.data;
+    compilation->filename = program->plugin->source->filename ?: "plugin.cu";
+    compilation->architecture = (int)params_find(&program->names, "compute_capability")->value;
+    channel_stage("compiling");
+    TRY(gpu_open_compiler(&program->device->info, err));
+    int status = compiler_run(compilation, err);
+    module->log = xstrndup(text_string(&compilation->log), LOG_LIMIT_BYTES);
+    /* A name that NVRTC does not know may be a typo, or short for one in a namespace. Without the
+     * names, the source's own errors or its list of kernels will tell. */
+    if (status < 0 && compilation->names.count) {
+        string_list_clear(&compilation->names);
+        status = compiler_run(compilation, err);
+        if (status < 0)
+            string_replace(&module->log, xstrndup(text_string(&compilation->log), LOG_LIMIT_BYTES));
+    }
+    TRY(status);
+    TRY(entries_from_ptx(compilation->ptx.data, &module->entries, err));
+    return load_image(compilation->cubin.data, &module->handle, &module->log, err);
+}
+
+static int load(struct program *program, struct module *module, struct error *err)
+{
+    const struct text *image = &program->plugin->image;
+    switch (program->plugin->source->format) {
+    case FORMAT_CU:
+        return compile(program, module, err);
+    case FORMAT_PTX:
+        TRY(load_image(image->data, &module->handle, &module->log, err));
+        return entries_from_ptx(image->data, &module->entries, err);
+    default:
+        return load_binary(image, module, err);
+    }
+}
+
+static int describe_compilation(const struct program *program, struct compilation *compilation,
+                                struct text *key, struct error *err)
+{
+    LIST_EACH(option, program->plugin->manifest->compile_options)
+        *LIST_ADD(compilation->options) = xstrdup(*option);
+    LIST_EACH(define, program->variant->defines) {
+        int64_t value;
+        TRY(expr_evaluate(define->value, &program->names, &value, err));
+        *LIST_ADD(compilation->options) = xasprintf("-D%s=%" PRId64, define->name, value);
+        text_printf(key, "%s=%" PRId64 "\n", define->name, value);
+    }
+    LIST_EACH(action, program->actions) {
+        const char *name = (*action)->step->launch;
+        if (!name || string_starts(name, "_Z") || string_list_has(&compilation->names, name))
+            continue;
+        *LIST_ADD(compilation->names) = xstrdup(name);
+        text_printf(key, "%s\n", name);
+    }
+    return 0;
+}
+
+static int get_module(struct program *program, struct module **out, struct error *err)
+{
+    SCOPED(compilation_clear) struct compilation compilation = {0};
+    SCOPED(text_clear) struct text key = {0};
+    if (program->plugin->source->format == FORMAT_CU)
+        TRY(describe_compilation(program, &compilation, &key, err));
+    LIST_EACH(known, program->plugin->modules)
+        if (string_equal((*known)->key, text_string(&key))) {
+            *out = *known;
+            return 0;
+        }
+    struct module *module = *out = *LIST_ADD(program->plugin->modules) = NEW(struct module);
+    *module = (struct module){text_take(&key), .compilation = compilation};
+    compilation = (struct compilation){0};
+    if (load(program, module, &module->failure) < 0)
+        module->handle = NULL;
+    return 0;
+}
+
+static const char *lowered_name(const struct compilation *compilation, const char *name)
+{
+    for (size_t i = 0; i < compilation->symbols.count; i++)
+        if (string_equal(compilation->names.items[i], name))
+            return compilation->symbols.items[i];
+    return name;
+}
+
+int gpu_find_kernel(struct program *program, struct action *action, struct error *err)
+{
+    struct module *module;
+    const struct kernel_entry *entry = NULL;
+    CUfunction function;
+    TRY(get_module(program, &module, err));
+    program->compile_log = module->log;
+    if (!module->handle)
+        return error_set(err, module->failure.kind, "%s", module->failure.message);
+    TRY(entries_find(&module->entries, lowered_name(&module->compilation, action->step->launch),
+                     &entry, err));
+    TRY(entry_check_arguments(entry, action->step, err));
+    CU(cuModuleGetFunction, &function, module->handle, entry->symbol);
+    if (module->compilation.names.count == 0 && module->compilation.cubin.length)
+        program->compile_log = module->compilation.log.data; /* not the names' failed attempt */
+    action->kernel = function;
+    action->symbol = entry->symbol;
+    return 0;
+}
+
+static int instrument(const struct program *program, struct module *module, struct error *err)
+{
+    const struct text *image = &program->plugin->image;
+    enum plugin_format format = program->plugin->source->format;
+    int capability = (int)params_find(&program->names, "compute_capability")->value;
+    AUTO(free) char *carried = NULL;
+    SCOPED(text_clear) struct text copy = {0};
+    if (format != FORMAT_CU && format != FORMAT_PTX)
+        TRY(fatbin_ptx(image->data, image->length, capability, &carried, err));
+    TRY(ptx_instrument(carried
+                           ?: text_string(format == FORMAT_CU ? &module->compilation.ptx : image),
+                       driver.version, &copy, err));
+    return gpu_load_image(copy.data, &module->instrumented, err);
+}
+
+int gpu_load_instrumented(struct program *program, CUmodule *copy, struct error *err)
+{
+    struct module *module;
+    TRY(get_module(program, &module, err));
+    if (!module->instrumented)
+        TRY(instrument(program, module, err));
+    *copy = module->instrumented;
+    return 0;
+}

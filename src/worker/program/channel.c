@@ -1,0 +1,96 @@
+#include "worker/program/channel.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct text received;
+static int64_t current_point;
+static const char *current_reference;
+static pid_t owner;
+
+int channel_open(struct error *err)
+{
+    struct stat status;
+    if (fstat(MESSAGE_FD, &status) < 0 || !S_ISSOCK(status.st_mode))
+        return error_set(err, ERROR_INVALID,
+                         "a worker is started by kgauge itself; see kgauge --help");
+    fcntl(MESSAGE_FD, F_SETFD, FD_CLOEXEC);
+    setvbuf(stdout, NULL, _IOLBF, 0); /* or a crash would lose the plugin's last words */
+    owner = getpid();
+    return 0;
+}
+
+static void send_bytes(const void *bytes, size_t length)
+{
+    /* A plugin that forks may return in both processes; only the worker speaks. */
+    if (getpid() != owner || fd_write_all(MESSAGE_FD, bytes, length) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+void channel_send(const struct message *message)
+{
+    SCOPED(text_clear) struct text frame = {0};
+    fflush(NULL);
+    message_encode(message, &frame);
+    send_bytes(frame.data, frame.length);
+}
+
+int channel_receive(struct message *message, struct error *err)
+{
+    for (;;) {
+        int found = message_decode(&received, message, err);
+        if (found != 0)
+            return MIN(found, 0);
+        char chunk[65536];
+        ssize_t count = TEMP_FAILURE_RETRY(read(MESSAGE_FD, chunk, sizeof(chunk)));
+        if (count <= 0)
+            _exit(EXIT_SUCCESS);
+        text_add_bytes(&received, chunk, count);
+    }
+}
+
+void channel_await_turn(void)
+{
+    char byte;
+    if (TEMP_FAILURE_RETRY(read(MESSAGE_FD, &byte, 1)) != 1)
+        _exit(EXIT_SUCCESS);
+}
+
+void channel_begin_point(int64_t point)
+{
+    current_point = point;
+}
+
+void channel_set_reference(const char *reference)
+{
+    current_reference = reference;
+}
+
+void channel_stage(const char *stage)
+{
+    channel_send(
+        &(struct message){MESSAGE_STAGE, current_point, (char *)stage, (char *)current_reference});
+}
+
+void channel_baseline(struct result *result, const struct samples *samples,
+                      struct comparison *comparison)
+{
+    channel_send(&(struct message){MESSAGE_BASELINE, current_point, .result = result,
+                                   .samples = *samples, .comparison = comparison});
+}
+
+void channel_fault(const char *text)
+{
+    static const char before[] = "{\"type\":\"fault\",\"text\":\"", after[] = "\"}";
+    struct message_header header = {MESSAGE_MAGIC,
+                                    (uint32_t)(strlen(before) + strlen(text) + strlen(after))};
+    send_bytes(&header, sizeof(header));
+    send_bytes(before, strlen(before));
+    send_bytes(text, strlen(text));
+    send_bytes(after, strlen(after));
+}

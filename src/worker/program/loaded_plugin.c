@@ -1,0 +1,109 @@
+#include "worker/program/loaded_plugin.h"
+
+#include "base/demangle.h"
+#include "base/elf.h"
+#include "base/file.h"
+#include "base/suggest.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+static LIST(struct loaded_plugin *) plugins;
+
+int plugin_get(const struct job *job, const char *id, struct loaded_plugin **plugin,
+               struct error *err)
+{
+    return plugin_get_copy(job, id, 0, plugin, err);
+}
+
+int plugin_get_copy(const struct job *job, const char *id, int copy, struct loaded_plugin **plugin,
+                    struct error *err)
+{
+    const struct job_plugin *source = job_plugin(job, id);
+    if (!source || !source->path)
+        return error_set(err, ERROR_INTERNAL, "the job does not include the plugin %s", id);
+    LIST_EACH(known, plugins)
+        if ((*known)->source == source && (*known)->copy == copy) {
+            *plugin = *known;
+            return 0;
+        }
+    AUTO(manifest_free) struct manifest *manifest = NULL;
+    SCOPED(text_clear) struct text image = {0};
+    TRY(manifest_parse(source->manifest, strlen(source->manifest), &manifest, err));
+    TRY(file_read(source->path, PLUGIN_LIMIT_BYTES, &image, err));
+    *plugin = *LIST_ADD(plugins) = NEW(struct loaded_plugin);
+    **plugin = (struct loaded_plugin){source, STEAL(manifest), image, .copy = copy};
+    image = (struct text){0};
+    return 0;
+}
+
+/* Lists the exports, and keeps the plugin's symbols its own. The loader shares GNU's unique
+ * symbols (the statics of C++ templates and inline functions) even between libraries opened
+ * privately, which would mix two versions of a plugin; and it prefers the process's function to a
+ * plugin's own with the same name, such as `step` or `compress`. */
+static void isolate_symbols(struct loaded_plugin *plugin)
+{
+    struct elf elf;
+    struct elf_symbol symbol;
+    string_list_clear(&plugin->exports);
+    if (!elf_open(&elf, plugin->image.data, plugin->image.length))
+        return;
+    for (size_t i = 0; elf_symbol(&elf, SHT_DYNSYM, i, &symbol); i++) {
+        int type = ELF64_ST_TYPE(symbol.raw.st_info), binding = ELF64_ST_BIND(symbol.raw.st_info);
+        if (symbol.raw.st_shndx == SHN_UNDEF || binding == STB_LOCAL)
+            continue;
+        if (binding == STB_GNU_UNIQUE)
+            symbol.raw.st_info = ELF64_ST_INFO(STB_WEAK, type);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC)
+            *LIST_ADD(plugin->exports) = xstrdup(symbol.name);
+        if (type == STT_FUNC && binding == STB_GLOBAL && !string_starts(symbol.name, "_Z"))
+            symbol.raw.st_other |= STV_PROTECTED;
+        memcpy(plugin->image.data + symbol.offset, &symbol.raw, sizeof(symbol.raw));
+    }
+}
+
+static int open_library(struct loaded_plugin *plugin, struct error *err)
+{
+    isolate_symbols(plugin);
+    SCOPED(fd_close) int fd = memfd_create("kgauge-plugin", MFD_CLOEXEC);
+    if (fd < 0 || fd_write_all(fd, plugin->image.data, plugin->image.length) < 0)
+        return error_errno(err, "cannot copy the plugin into memory");
+    AUTO(free) char *path = xasprintf("/proc/self/fd/%d", fd);
+    plugin->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    fegetmode(&plugin->float_mode);
+    fesetmode(FE_DFL_MODE);
+    if (!plugin->library) {
+        const char *reason = dlerror();
+        return error_set(err, ERROR_INVALID, "the shared object does not load: %s",
+                         string_starts(reason, path) ? reason + strlen(path) + 2 : reason);
+    }
+    fd = -1; /* stays open: the loader knows a library by its path, so this one must not recur */
+    return 0;
+}
+
+static int no_such_function(const struct loaded_plugin *plugin, const char *name, struct error *err)
+{
+    struct suggestion suggestion = {.given = name};
+    AUTO(free) char *as_cpp = xasprintf("%s(", name);
+    LIST_EACH(symbol, plugin->exports) {
+        AUTO(free) char *readable = demangle(*symbol);
+        if (string_starts(readable, as_cpp))
+            return error_set(err, ERROR_INVALID,
+                             "the shared object has %s, a C++ function; declare it extern \"C\"",
+                             readable);
+        if (**symbol != '_')
+            suggest_offer(&suggestion, *symbol);
+    }
+    error_format(err, ERROR_INVALID, "the shared object exports no C function \"%s\"", name);
+    return suggest_explain(&suggestion, err);
+}
+
+int plugin_function(struct loaded_plugin *plugin, const char *name, void (**function)(void),
+                    struct error *err)
+{
+    if (!plugin->library)
+        TRY(open_library(plugin, err));
+    /* dlsym alone would also find the functions of the libraries that the plugin uses. */
+    *function = string_list_has(&plugin->exports, name) ? dlsym(plugin->library, name) : NULL;
+    return *function ? 0 : no_such_function(plugin, name, err);
+}

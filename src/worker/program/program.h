@@ -1,0 +1,84 @@
+/* A variant at one point, bound to its buffers and ready to launch: every expression is evaluated,
+ * and every function found, before anything runs. */
+#pragma once
+
+#include "cuda/activity.h"
+#include "worker/program/buffer.h"
+#include "worker/program/loaded_plugin.h"
+
+#include <ffi.h>
+
+/* A step with its values. */
+struct action {
+    const struct step *step;
+    uint64_t values[ARGUMENT_LIMIT];
+    void *arguments[ARGUMENT_LIMIT]; /* where each argument's value is */
+
+    void (*function)(void); /* a call's */
+    femode_t *float_mode;   /* its program's */
+    ffi_cif signature;
+    ffi_type *types[ARGUMENT_LIMIT];
+
+    void *kernel; /* a launch's CUfunction */
+    const char *symbol;
+    unsigned grid[3], block[3], shared_bytes;
+
+    const struct memory *target; /* a memset's */
+};
+
+/* One piece of GPU work, through the traced samples. */
+struct traced_launch {
+    struct activity first;
+    sample_list durations;
+};
+
+struct program {
+    struct device *device;
+    struct loaded_plugin *plugin;
+    const struct variant *variant;
+    param_list names;             /* device facts and parameters */
+    buffer_list *buffers;         /* the problem's, which other programs share */
+    buffer_list scratch;          /* the variant's own */
+    const struct program *lender; /* whose scratch to use, where it is alike; or NULL */
+    LIST(struct action *) actions;
+    struct action *teardown; /* set once setup has succeeded */
+    void *state;
+    femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */
+    const char *compile_log;
+
+    /* What timing has found; the device fills these in. */
+    bool fenced;            /* is timed between two waits for the whole device */
+    size_t late_samples;    /* in which the hold ran out before the steps were queued */
+    sample_list host_calls; /* the host's time in the steps, for each wall sample */
+    LIST(struct traced_launch) launches;
+};
+
+/* Makes a program that can do nothing yet. It borrows all but `names`. */
+struct program *program_new(struct device *device, struct loaded_plugin *plugin,
+                            const struct variant *variant, const param_list *names,
+                            buffer_list *buffers);
+
+/* Loads the code, allocates scratch, binds the steps and calls the variant's setup. */
+int program_load(struct program *program, uint64_t seed, struct error *err);
+
+/* Calls the variant's teardown. It is skipped for a program that is only freed. */
+int program_finish(struct program *program, struct error *err);
+
+void program_free(struct program *program);
+DEFINE_AUTO(struct program, program_free)
+
+/* The problem's buffers and then the variant's; NULL past the end. */
+struct buffer *program_buffer(const struct program *program, size_t index);
+#define PROGRAM_BUFFERS(buffer, program)                             \
+    for (struct buffer *buffer = program_buffer(program, 0); buffer; \
+         buffer = program_buffer(program, buffer->index + 1))
+struct buffer *program_find_buffer(const struct program *program, const char *name);
+
+/* Whether any of its calls, setup included, is given the stream. */
+bool program_takes_stream(const struct program *program);
+
+/* Forgets the launches and host times of the samples so far. */
+void program_forget_samples(struct program *program);
+
+/* Runs a call step. A status other than 0 is an error. */
+int action_call(struct action *action, struct error *err);

@@ -1,0 +1,89 @@
+#include "worker/program/session.h"
+
+#include "model/expr.h"
+#include "worker/program/channel.h"
+#include "worker/program/memory_limit.h"
+
+struct device *session_device(const struct session *session, enum runs_on kind)
+{
+    return kind == RUNS_ON_CPU ? cpu_open() : session->gpu;
+}
+
+int session_subject(const struct session *session, const struct point *point,
+                    struct subject *subject, struct error *err)
+{
+    struct loaded_plugin *definer;
+    *subject = (struct subject){point};
+    TRY(plugin_get(session->job, point->problem_plugin, &definer, err));
+    TRY(plugin_get(session->job, point->plugin, &subject->plugin, err));
+    subject->problem = manifest_problem(definer->manifest, point->problem);
+    subject->variant = manifest_variant(subject->plugin->manifest, point->problem, point->variant);
+    if (!subject->problem || !subject->variant)
+        return error_set(err, ERROR_INTERNAL, "the job's plugins do not have %s/%s", point->problem,
+                         point->variant);
+    subject->device = session_device(session, subject->variant->runs_on);
+    if (!subject->device)
+        return error_set(err, ERROR_UNAVAILABLE, "this variant needs a GPU, and the run has none");
+    return variant_check(subject->variant, subject->problem, err);
+}
+
+/* The device facts are the GPU's for every variant, so that all get buffers of one size. */
+static void list_problem_names(const struct session *session, const struct subject *subject,
+                               param_list *names)
+{
+    const struct device *cpu = cpu_open();
+    device_facts(session->gpu ? &session->gpu->info : &cpu->info, names);
+    params_set(names, "cpu_count", cpu->info.cpu_count);
+    LIST_EACH(param, subject->problem->params)
+        params_set(names, param->name,
+                   (params_find(&subject->point->params, param->name) ?: param)->value);
+}
+
+int first_unmet(const string_list *constraints, const param_list *names, const char **unmet,
+                struct error *err)
+{
+    *unmet = NULL;
+    for (size_t i = 0; i < constraints->count && !*unmet; i++) {
+        int64_t holds;
+        TRY(expr_evaluate(constraints->items[i], names, &holds, err));
+        *unmet = holds ? NULL : constraints->items[i];
+    }
+    return 0;
+}
+
+int session_skip_reason(const struct session *session, const struct subject *subject, char **reason,
+                        struct error *err)
+{
+    SCOPED(params_clear) param_list names = {0};
+    const struct variant *variant = subject->variant;
+    const char *unmet;
+    int64_t slow = 0;
+    list_problem_names(session, subject, &names);
+    params_set_all(&names, &variant->params);
+    params_set_all(&names, &subject->point->params);
+    TRY(first_unmet(&subject->problem->constraints, &names, &unmet, err));
+    if (!unmet)
+        TRY(first_unmet(&variant->constraints, &names, &unmet, err));
+    if (!unmet && variant->slow_when && !subject->point->named)
+        TRY(expr_evaluate(variant->slow_when, &names, &slow, err));
+    *reason = unmet  ? xasprintf("the constraint \"%s\" does not hold", unmet)
+              : slow ? xasprintf("left out where \"%s\" holds; name %s/%s to run it",
+                                 variant->slow_when, variant->problem, variant->name)
+                     : NULL;
+    return 0;
+}
+
+int session_use_workload(struct session *session, const struct subject *subject, struct error *err)
+{
+    SCOPED(params_clear) param_list names = {0};
+    list_problem_names(session, subject, &names);
+    if (session->workload && session->workload->problem == subject->problem &&
+        params_equal(&session->workload->names, &names))
+        return 0;
+    channel_stage("making the inputs");
+    workload_free(STEAL(session->workload));
+    TRY(memory_limit_check_problem(subject->problem, &names,
+                                   session->gpu && session->gpu->info.integrated, err));
+    return workload_new(subject->problem, &names, (uint64_t)session->job->options.seed,
+                        &session->workload, err);
+}

@@ -1,0 +1,66 @@
+/* A problem at one size: its inputs, the truth, and its buffers on each device. Every variant that
+ * is measured at that size gets these same ones. */
+#pragma once
+
+#include "worker/program/host.h"
+#include "worker/program/program.h"
+
+/* Variants are checked and timed on the first inputs, and checked again on the fresh ones. */
+enum input_set { INPUTS_FIRST, INPUTS_FRESH, INPUT_SETS };
+
+/* What a launch wrote, by the index of each output buffer. */
+struct outputs {
+    struct host_array values[BUFFER_LIMIT];
+    size_t valid[BUFFER_LIMIT]; /* the count, or the length that the launch gave */
+    double rms[BUFFER_LIMIT], low_scale[BUFFER_LIMIT]; /* of floats; see values.h */
+};
+
+void outputs_clear(struct outputs *outputs);
+
+/* Whether an output has the same contents for both sets of inputs. */
+bool output_repeats(const struct outputs outputs[INPUT_SETS], size_t index);
+
+struct placement {
+    buffer_list buffers;
+    bool ready;
+    struct transfer h2d, d2h;
+};
+
+struct workload {
+    const struct problem *problem;
+    param_list names; /* device facts and the problem's parameters */
+    uint64_t seed;
+    size_t counts[BUFFER_LIMIT];
+    struct host_array inputs[INPUT_SETS][BUFFER_LIMIT];
+    struct placement placements[2]; /* by enum runs_on */
+
+    /* Set by reference.c. */
+    const struct variant *reference; /* NULL if none can run here */
+    char *reference_name;
+    const char *reference_plugin;
+    char *reference_failure; /* why its output cannot be used */
+    bool has_truth;
+    struct outputs truth[INPUT_SETS];
+};
+
+/* Makes the inputs. The problem is borrowed. */
+int workload_new(const struct problem *problem, const param_list *names, uint64_t seed,
+                 struct workload **workload, struct error *err);
+void workload_free(struct workload *workload);
+DEFINE_AUTO(struct workload, workload_free)
+
+/* Allocates the buffers on a device at first use, and times the copies to and from them. */
+int workload_place(struct workload *workload, struct device *device, struct placement **placement,
+                   struct error *err);
+
+/* A variant on this workload's buffers, not yet loaded. `params` override the variant's defaults. */
+int workload_program(struct workload *workload, struct device *device, struct loaded_plugin *plugin,
+                     const struct variant *variant, const param_list *params,
+                     struct program **program, struct error *err);
+
+int workload_write_inputs(const struct workload *workload, enum input_set set, buffer_list *buffers,
+                          struct error *err);
+const void *workload_input(const struct workload *workload, enum input_set set, size_t index);
+
+/* Whether the two sets of inputs differ at all. */
+bool workload_has_fresh_inputs(const struct workload *workload);
