@@ -35,11 +35,6 @@ int plugin_format_of(const char *filename)
     return -1;
 }
 
-static bool is_source(enum plugin_format format)
-{
-    return format == FORMAT_CU || format == FORMAT_PTX;
-}
-
 static bool has_directive(const char *source, const char *directive)
 {
     for (const char *at = source; (at = strstr(at, directive)); at++)
@@ -67,10 +62,14 @@ static int sniff_format(const struct text *contents)
     return ptx && !strstr(text, "__global__") ? FORMAT_PTX : FORMAT_CU;
 }
 
+static bool is_binary(const struct text *contents)
+{
+    int format = sniff_format(contents);
+    return format >= 0 && !plugin_formats[format].is_text;
+}
+
 static int check_contents(enum plugin_format format, const struct text *contents, struct error *err)
 {
-    static const char *const kinds[] = {"plain source text", "PTX", "a cubin", "a fatbin",
-                                        "a shared object"};
     const char *text = text_string(contents);
     if (strspn(text, " \t\n") == contents->length)
         return invalid(err, "the file is empty");
@@ -81,34 +80,36 @@ static int check_contents(enum plugin_format format, const struct text *contents
         return 0;
     if (found < 0 || found == FORMAT_CU)
         return invalid(err, "the name ends in .%s, but the contents are not %s",
-                       plugin_format_names[format], kinds[format]);
+                       plugin_format_names[format], plugin_formats[format].contents);
     return invalid(err, "the name ends in .%s, but the contents are %s; name it .%s",
-                   plugin_format_names[format], kinds[found], plugin_format_names[found]);
+                   plugin_format_names[format], plugin_formats[found].contents,
+                   plugin_format_names[found]);
 }
 
 static int check_variant_suits(const struct variant *variant, enum plugin_format format,
                                struct error *err)
 {
+    const struct format_traits *traits = &plugin_formats[format];
     const char *extension = plugin_format_names[format];
-    if (variant->defines.count && format != FORMAT_CU)
+    if (variant->defines.count && !traits->is_compiled)
         return invalid(err, "\"defines\" needs a .cu to compile, and this is a .%s", extension);
-    if (variant->runs_on == RUNS_ON_CPU && format != FORMAT_SO)
+    if (variant->runs_on == RUNS_ON_CPU && !traits->has_host_code)
         return invalid(err, "only a .so can run on the cpu, and this is a .%s", extension);
     bool calls = variant->setup || variant->teardown;
     LIST_EACH(step, variant->steps) {
-        if (step->launch && format == FORMAT_SO)
+        if (step->launch && !traits->has_kernels)
             return invalid(err, "a .so takes \"call\" steps; \"launch\" is for a .cu, .ptx, .cubin "
                                 "or .fatbin");
         calls |= step->call != NULL;
     }
-    if (calls && format != FORMAT_SO)
+    if (calls && !traits->has_host_code)
         return invalid(err, "a .%s takes \"launch\" steps; \"call\" is for a .so", extension);
     return 0;
 }
 
 static int check_manifest_suits(const struct plugin *plugin, struct error *err)
 {
-    if (plugin->manifest->compile_options.count && plugin->format != FORMAT_CU)
+    if (plugin->manifest->compile_options.count && !plugin_formats[plugin->format].is_compiled)
         return invalid(err, "\"compile_options\" needs a .cu to compile, and this is a .%s",
                        plugin_format_names[plugin->format]);
     LIST_EACH(variant, plugin->manifest->variants)
@@ -124,7 +125,7 @@ static int find_manifest(const struct plugin_source *source, enum plugin_format 
         text_add_saved(manifest, source->manifest.data, source->manifest.length);
         return 0;
     }
-    if (!source->commented.data && !is_source(format))
+    if (!source->commented.data && !plugin_formats[format].is_text)
         return invalid(err, "a .%s needs a manifest beside it", plugin_format_names[format]);
     const struct bytes *saved = source->commented.data ? &source->commented : &source->file;
     SCOPED(text_clear) struct text plain = {0};
@@ -172,7 +173,7 @@ static int read_plugin(const struct plugin_source *source, struct plugin *plugin
                          PLUGIN_LIMIT_BYTES);
     plugin->format = format;
     text_add_bytes(contents, source->file.data, source->file.length);
-    if (is_source(format) && sniff_format(contents) <= FORMAT_PTX) {
+    if (plugin_formats[format].is_text && !is_binary(contents)) {
         contents->length = 0;
         text_add_saved(contents, source->file.data, source->file.length);
         /* Tools that dump PTX from memory keep the string's terminator. */
@@ -181,7 +182,7 @@ static int read_plugin(const struct plugin_source *source, struct plugin *plugin
     }
     TRY(check_contents(format, contents, err));
     TRY(read_manifest(source, plugin, err));
-    if (format == FORMAT_CU && source->headers.read) {
+    if (plugin_formats[format].is_compiled && source->headers.read) {
         AUTO(free) char *alone = text_take(contents);
         TRY(source_bundle(plugin->filename, alone, source->headers, contents, err));
     }

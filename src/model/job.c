@@ -4,9 +4,6 @@
 
 #include <inttypes.h>
 
-const char *const run_kind_names[] = {"benchmark", "profile", "placement", "gate", NULL};
-const char *const plugin_format_names[] = {"cu", "ptx", "cubin", "fatbin", "so", NULL};
-
 void options_defaults(struct options *options)
 {
     *options = (struct options){.iterations = -1,
@@ -193,9 +190,9 @@ static void describe_variant(const struct job *job, const struct point *point,
         return;
     result->library = xstrdup(variant->library);
     describe_inputs(job, point, &variant->buffers, result);
-    result->execution = variant->runs_on == RUNS_ON_CPU ? EXECUTION_CPU
-                        : plugin->format == FORMAT_SO   ? EXECUTION_LIBRARY
-                                                        : EXECUTION_MODULE;
+    result->execution = variant->runs_on == RUNS_ON_CPU                ? EXECUTION_CPU
+                        : plugin_formats[plugin->format].has_host_code ? EXECUTION_LIBRARY
+                                                                       : EXECUTION_MODULE;
     if (variant->arithmetic)
         result->arithmetic = *variant->arithmetic;
 }

@@ -3,13 +3,9 @@
 #pragma once
 
 #include "model/gate.h"
+#include "model/plugin_format.h"
+#include "model/run_kind.h"
 #include "model/samples.h"
-
-enum run_kind { RUN_BENCHMARK, RUN_PROFILE, RUN_PLACEMENT, RUN_GATE };
-enum plugin_format { FORMAT_CU, FORMAT_PTX, FORMAT_CUBIN, FORMAT_FATBIN, FORMAT_SO };
-
-/* A format's name is also its file extension. */
-extern const char *const run_kind_names[], *const plugin_format_names[];
 
 enum { PLUGIN_LIMIT_BYTES = 256 << 20, HEAD_LIMIT = 1024 };
 

@@ -73,7 +73,7 @@ static void gate_defaults(void *value)
 
 static int check_energy(const struct request *request, const struct json_place *place)
 {
-    if (request->options.energy && request->kind != RUN_BENCHMARK)
+    if (request->options.energy && !run_kinds[request->kind].takes_energy)
         return place_fail(PLACE_FIELD(place, "energy"), "only a benchmark measures energy");
     return 0;
 }
@@ -81,7 +81,7 @@ static int check_energy(const struct request *request, const struct json_place *
 static int check_gate(void *value, const struct json_place *place)
 {
     const struct request *request = value;
-    if (request->kind != RUN_GATE)
+    if (!run_kinds[request->kind].has_verdict)
         return place_fail(PLACE_FIELD(place, "kind"),
                           "must be \"gate\" here; POST /runs takes others");
     /* A 1 that was meant as 1% would let nearly anything through. */
@@ -102,7 +102,7 @@ const struct codec gate_request_codec = {RECORD(struct request, gate_fields),
 /* A request's kind says which fields it has. */
 static const struct codec *form_of(const struct codec *codec, const struct request *request)
 {
-    return request->kind == RUN_GATE ? &gate_request_codec : codec;
+    return run_kinds[request->kind].has_verdict ? &gate_request_codec : codec;
 }
 
 static int request_read(const struct codec *codec, const cJSON *json, void *value,
@@ -117,7 +117,7 @@ static int request_read(const struct codec *codec, const cJSON *json, void *valu
     const struct request *request = value;
     TRY(record_read(codec, json, value, place));
     TRY(check_energy(request, place));
-    return profile_options_check(&request->profile, request->kind == RUN_PROFILE, place);
+    return profile_options_check(&request->profile, run_kinds[request->kind].has_profiles, place);
 }
 
 static cJSON *request_write(const struct codec *codec, const void *value)

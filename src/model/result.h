@@ -154,6 +154,12 @@ int64_t launch_threads_per_block(const struct launch *launch);
 void result_init(struct result *result);
 void result_clear(struct result *result);
 
+/* Whether the variant may have launched more than the result lists. */
+static inline bool result_launches_cut(const struct result *result)
+{
+    return result->launches.count >= LAUNCH_LIMIT;
+}
+
 /* The timing that rankings and rates use; NULL unless the result is ok and was timed. */
 const struct timing *result_timing(const struct result *result);
 

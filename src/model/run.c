@@ -143,7 +143,7 @@ void run_count_result(struct run *run, const struct result *result)
 void run_stop(struct run *run, enum run_state state, const char *message)
 {
     run->state = state;
-    run->verdict = run->kind == RUN_GATE ? VERDICT_ERROR : VERDICT_NONE;
+    run->verdict = run_kinds[run->kind].has_verdict ? VERDICT_ERROR : VERDICT_NONE;
     run->finished_ms = clock_unix_ms();
     string_replace(&run->message, xstrdup(message));
 }
@@ -155,7 +155,7 @@ void run_finish(struct run *run)
     char *message =
         xasprintf("%" PRId64 " of %" PRId64 " results failed", failed, run->progress.done);
     run_stop(run, failed ? STATE_FAILED : STATE_DONE, failed ? message : NULL);
-    if (run->kind == RUN_GATE) {
+    if (run_kinds[run->kind].has_verdict) {
         string_replace(&run->message, NULL);
         run->verdict = gate_verdict(&run->case_counts, &run->message);
     }

@@ -17,7 +17,8 @@ static int check_frame(const struct run *run, struct error *err)
         return invalid(err, "state: it is %s; wait for it to end", run_state_names[run->state]);
     if (!run->environment || !cJSON_IsObject(run->request))
         return invalid(err, "it needs its \"request\" and its \"environment\"");
-    if (run->kind == RUN_GATE ? run->verdict < VERDICT_PASS : run->verdict != VERDICT_NONE)
+    if (run_kinds[run->kind].has_verdict ? run->verdict < VERDICT_PASS
+                                         : run->verdict != VERDICT_NONE)
         return invalid(err, "verdict: a gate needs one of its four, and no other run has any");
     if (tags && codec_read(&tags_codec, tags, &checked, err) < 0)
         return error_prefix(err, "tags");
@@ -36,7 +37,7 @@ static int check_result(const struct run *run, const struct result *result,
 {
     if (result->imported)
         return invalid(err, "it was itself imported as samples; import those instead");
-    if ((run->kind == RUN_GATE) != (result->gate != NULL))
+    if (run_kinds[run->kind].has_verdict != (result->gate != NULL))
         return invalid(err, "gate: every result of a gate has this, and no other");
     if (!string_equal(result->kernel, given->kernel) ||
         !counts_agree(result->timings.gpu, &given->samples.gpu) ||
@@ -110,7 +111,7 @@ static int check_outcome(const struct run *run, struct error *err)
     bool whole = run->progress.done && run->progress.done == run->progress.total;
     if (run->state == STATE_DONE && !(whole && ended.state == STATE_DONE))
         return invalid(err, "state: it is not done, since results are missing or have failed");
-    if (run->kind == RUN_GATE && run->verdict != VERDICT_ERROR &&
+    if (run_kinds[run->kind].has_verdict && run->verdict != VERDICT_ERROR &&
         !(whole && ended.verdict == run->verdict))
         return invalid(err, "verdict: its cases do not come to \"%s\"",
                        verdict_names[run->verdict]);

@@ -56,19 +56,13 @@ static const char *why_no_map(const struct kernel *kernel)
 {
     if (kernel->variant->runs_on == RUNS_ON_CPU)
         return "it runs on the cpu, which has no SMs to map";
-    if (kernel->plugin->format == FORMAT_SO)
-        return "a placement instruments a kernel's PTX, and a .so launches its kernels itself; "
-               "upload the kernel as a .cu or .ptx, with launch steps";
-    if (kernel->plugin->format == FORMAT_CUBIN)
-        return "a placement instruments a kernel's PTX, and a .cubin has only machine code; "
-               "upload the .cu or .ptx";
-    return NULL;
+    return plugin_formats[kernel->plugin->format].why_no_map;
 }
 
 void plan_place_entry(const struct plan *plan, struct planned_kernel *entry)
 {
     enum runs_on runs_on = entry->kernel.variant->runs_on;
-    if (plan->request->kind == RUN_PLACEMENT && why_no_map(&entry->kernel))
+    if (run_kinds[plan->request->kind].has_maps && why_no_map(&entry->kernel))
         entry->skip = xstrdup(why_no_map(&entry->kernel));
     else if (plan->only && plan->only->kind != runs_on)
         entry->skip = xasprintf("it runs on the %s, and the request names the device %s",
@@ -140,7 +134,8 @@ static int check_something_runs(const struct plan *plan, struct error *err)
     const struct planned_kernel *first = &plan->entries.items[0];
     /* What keeps a GPU's variant from a placement says more than that the cpu has no SMs. */
     LIST_EACH(entry, plan->entries)
-        if (plan->request->kind == RUN_PLACEMENT && first->kernel.variant->runs_on == RUNS_ON_CPU &&
+        if (run_kinds[plan->request->kind].has_maps &&
+            first->kernel.variant->runs_on == RUNS_ON_CPU &&
             entry->kernel.variant->runs_on == RUNS_ON_GPU)
             first = entry;
     return error_set(err, ERROR_INVALID, "kernel: %s/%s cannot run: %s",
@@ -158,7 +153,8 @@ static int plan_kernels(struct plan *plan, struct error *err)
 static int check_trace(const struct request *request, struct error *err)
 {
     const struct options *options = &request->options;
-    if (request->kind == RUN_PLACEMENT || (options->trace_threads < 0 && options->trace_blocks < 0))
+    if (run_kinds[request->kind].has_maps ||
+        (options->trace_threads < 0 && options->trace_blocks < 0))
         return 0;
     return error_set(err, ERROR_INVALID, "%s: only a run with \"kind\": \"placement\" takes this",
                      options->trace_threads < 0 ? "trace_blocks" : "trace_threads");
@@ -187,7 +183,7 @@ int plan_job(const struct catalog *catalog, const device_list *devices,
     *job = (struct job){.kind = request->kind, .options = request->options};
     TRY(check_trace(request, err));
     TRY(choose_devices(&plan, err));
-    TRY(request->kind == RUN_GATE ? plan_gate(&plan, err) : plan_kernels(&plan, err));
+    TRY(run_kinds[request->kind].has_verdict ? plan_gate(&plan, err) : plan_kernels(&plan, err));
     TRY(check_params(&plan, err));
     profile_options_copy(&job->profile, &request->profile);
     if (fill_job(plan, job, err) == 0)

@@ -214,7 +214,7 @@ int plan_points(const struct plan *plan, struct job *job, struct error *err)
             add_size(plan, problem, size, RUNS_ON_CPU, job);
         }
     }
-    if (job->kind == RUN_GATE)
+    if (run_kinds[job->kind].has_verdict)
         order_gate(&plan->request->gate.rule, job);
     return 0;
 }

@@ -70,6 +70,13 @@ static void refresh_devices(struct lane *lane, struct job *job)
     }
 }
 
+static typeof(supervise) *const supervisors[] = {
+    [RUN_BENCHMARK] = supervise,
+    [RUN_PROFILE] = supervise,
+    [RUN_PLACEMENT] = supervise,
+    [RUN_GATE] = supervise_gate,
+};
+
 static int execute(struct execution_state *execution, struct error *err)
 {
     struct lane *lane = execution->lane;
@@ -82,8 +89,7 @@ static int execute(struct execution_state *execution, struct error *err)
     run->started_ms = clock_unix_ms();
     TRY(save(execution, NULL, NULL, err));
     const struct observer observer = {execution, note_stage, keep_result};
-    TRY((run->kind == RUN_GATE ? supervise_gate : supervise)(&lane->slot, &execution->job,
-                                                             &observer, err));
+    TRY(supervisors[run->kind](&lane->slot, &execution->job, &observer, err));
     if (execution->job.profile.tool != TOOL_NCU)
         return 0;
     TRY(lane_make_report(lane, run, &execution->job, &observer, err));

@@ -132,7 +132,7 @@ static void add_results(struct junit_suite *suite, const struct run *run)
 static void add_shortfall(struct junit_suite *suite, const struct run *run)
 {
     bool succeeded =
-        run->kind == RUN_GATE ? run->verdict == VERDICT_PASS : run->state == STATE_DONE;
+        run_kinds[run->kind].has_verdict ? run->verdict == VERDICT_PASS : run->state == STATE_DONE;
     bool shown = suite->counts[OUTCOME_FAILURE] || suite->counts[OUTCOME_ERROR];
     if (!succeeded && (!shown || run->progress.done < run->progress.total))
         add_test(suite, &(struct test){"run", &(param_list){0}, OUTCOME_ERROR,

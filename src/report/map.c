@@ -153,7 +153,7 @@ static void add_result(const struct result *result, struct text *out)
 void export_map(const struct run *run, struct text *out)
 {
     text_printf(out, "Run %" PRId64 ", %s\n", run->id, run_state_names[run->state]);
-    if (run->kind != RUN_PLACEMENT) {
+    if (!run_kinds[run->kind].has_maps) {
         text_printf(out, "A %s has no SM map; ask for a run with \"kind\": \"placement\".\n",
                     run_kind_names[run->kind]);
         return;

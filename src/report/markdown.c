@@ -200,7 +200,7 @@ void export_markdown(const struct run *run, struct text *out)
     add_facts(&page, run);
     add_cases(&page, run);
     LIST_EACH(result, run->results)
-        if (run->kind != RUN_GATE)
+        if (!run_kinds[run->kind].has_verdict)
             add_result(&page, result);
         else if (result->gate && result->gate->side == SIDE_CANDIDATE)
             add_warnings(&page, result);

@@ -32,7 +32,8 @@ static int refuse_choice(const struct run *run, const char *wanted, size_t found
     if (!choices.length)
         return error_set(err, ERROR_INVALID, "run %" PRId64 " is %s, and has no profile%s", run->id,
                          run_state_names[run->state],
-                         run->kind == RUN_PROFILE ? "" : "; run it with \"kind\": \"profile\"");
+                         run_kinds[run->kind].has_profiles ? ""
+                                                           : "; run it with \"kind\": \"profile\"");
     if (found)
         return error_set(err, ERROR_INVALID, "that names %zu results; choose among %s", found,
                          choices.data);

@@ -43,7 +43,7 @@ const struct gate_case *report_case_of(const struct run *run, const struct resul
 int report_read_run(struct store *store, int64_t id, struct run *run, struct error *err)
 {
     TRY(store_read_run(store, id, RUN_WITH_RESULTS, run, err));
-    if (run->kind == RUN_GATE)
+    if (run_kinds[run->kind].has_verdict)
         gather_cases(run);
     else
         report_rank(run);

@@ -128,7 +128,7 @@ static int read_host_run(struct store *store, int64_t id, struct run *run, struc
     if (!run_has_ended(run))
         return error_set(err, ERROR_CONFLICT, "beside: run %" PRId64 " is %s; wait for it to end",
                          id, run_state_names[run->state]);
-    if (run->kind != RUN_BENCHMARK)
+    if (!run_kinds[run->kind].takes_imports)
         return error_set(err, ERROR_INVALID, "beside: run %" PRId64 " is not a benchmark", id);
     return 0;
 }

@@ -22,7 +22,7 @@ static int load_builtin(struct store *store, const struct asset *asset, plugin_l
                         struct error *err)
 {
     struct plugin_source source = {asset->name, {asset->data, asset->size}};
-    if (plugin_format_of(asset->name) == FORMAT_SO)
+    if (plugin_formats[plugin_format_of(asset->name)].has_host_code)
         source.manifest = sibling(asset, strrchr(asset->name, '/'), "/manifest.json");
     else
         source.commented = sibling(asset, strrchr(asset->name, '.'), ".cu");
@@ -39,7 +39,7 @@ int builtins_load(struct store *store, plugin_list *plugins, struct error *err)
 {
     for (const struct asset *asset = asset_table; asset->name; asset++) {
         int format = string_starts(asset->name, "kernels/") ? plugin_format_of(asset->name) : -1;
-        if ((format == FORMAT_SO || format == FORMAT_FATBIN) &&
+        if (format >= 0 && !plugin_formats[format].is_text &&
             load_builtin(store, asset, plugins, err) < 0)
             return error_prefix(err, "the built-in plugin %s", asset->name);
     }

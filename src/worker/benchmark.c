@@ -126,12 +126,12 @@ static int check_and_time(struct benchmark *benchmark, struct error *err)
     TRY(benchmark_check(benchmark, err));
     if (verifier->finding.cause)
         return 0;
-    if (benchmark->session->job->kind == RUN_PLACEMENT)
+    if (run_kinds[benchmark->session->job->kind].has_maps)
         return placement_map(benchmark, err);
     TRY(measure(benchmark->program, options, benchmark->samples, benchmark->result, err));
     if (options->energy)
         TRY(measure_energy(benchmark->program, options, benchmark->result, err));
-    if (benchmark->session->job->kind == RUN_PROFILE)
+    if (run_kinds[benchmark->session->job->kind].has_profiles)
         TRY(profile(benchmark, err));
     channel_stage("checking again");
     return verify_after(verifier, options->cache,

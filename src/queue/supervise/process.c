@@ -27,6 +27,7 @@ struct process {
     bool output_cut;
     int64_t closed_ns; /* when its socket closed, or 0 */
     char *fate;
+    bool succeeded;
 };
 
 int process_start(const char *const *arguments, const char *visible_gpu, struct process **out,
@@ -137,13 +138,14 @@ char *process_take_output(struct process *process)
 }
 
 /* NULL while it lives. */
-static char *describe_death(pid_t pid)
+static char *describe_death(pid_t pid, bool *succeeded)
 {
     siginfo_t info = {0};
     if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
         return xstrdup("ended");
     if (!info.si_pid)
         return NULL;
+    *succeeded = info.si_code == CLD_EXITED && info.si_status == 0;
     if (info.si_code == CLD_EXITED)
         return xasprintf("exited with status %d", info.si_status);
     const char *name = sigabbrev_np(info.si_status);
@@ -157,11 +159,13 @@ static char *describe_death(pid_t pid)
 /* Sets its fate if it has ended, once all that it sent has been read. Returns whether more came. */
 static bool read_incoming(struct process *process)
 {
-    AUTO(free) char *death = describe_death(process->child.pid);
+    bool succeeded = false;
+    AUTO(free) char *death = describe_death(process->child.pid, &succeeded);
     if (read_some(&process->child.socket, &process->incoming))
         return true;
     if (process->child.socket < 0 && !process->closed_ns)
         process->closed_ns = clock_now_ns();
+    process->succeeded = succeeded;
     if (death)
         process->fate = STEAL(death);
     else if (process->closed_ns && clock_seconds_since(process->closed_ns) * 1e3 > DYING_MS)
@@ -211,4 +215,9 @@ enum process_event process_next(struct process *process, int64_t deadline_ns, in
 const char *process_fate(const struct process *process)
 {
     return process->fate;
+}
+
+bool process_succeeded(const struct process *process)
+{
+    return process->succeeded;
 }

@@ -36,5 +36,8 @@ enum process_event process_next(struct process *process, int64_t deadline_ns, in
 /* How it ended, to follow "the worker": "was killed by SIGSEGV (Segmentation fault)". */
 const char *process_fate(const struct process *process);
 
+/* Whether it has ended by exiting with status 0. */
+bool process_succeeded(const struct process *process);
+
 /* The tail of what it has printed since the last call, which the caller frees; NULL if nothing. */
 char *process_take_output(struct process *process);

@@ -62,7 +62,7 @@ static int run_session(struct program *program, const struct counter_plan *plan,
                        struct result *result, int64_t *passes, struct error *err)
 {
     size_t kernels = count_kernels(&result->launches), ranges, next = 0;
-    bool cut_short = result->launches.count >= LAUNCH_LIMIT;
+    bool cut_short = result_launches_cut(result);
     TRY(profiler_begin(cut_short ? kernels : MAX(kernels + 1, SHARED_SESSION_RANGES), err));
     TRY(run_passes(program, plan, result->cache, passes, err));
     TRY(profiler_finish(&ranges, err));
@@ -85,8 +85,7 @@ static int read_counters(struct program *program, const struct job *job, struct 
     TRY(activity_trace(false, err));
     TRY(counter_plan_get(gpu_of(program->device), job, &plan, err));
     int status = run_session(program, plan, result, &passes, err);
-    if (status < 0 || result->launches.count >= LAUNCH_LIMIT ||
-        !may_time_in_session(program->device))
+    if (status < 0 || result_launches_cut(result) || !may_time_in_session(program->device))
         profiler_end();
     TRY(status);
     profile->counter_api = plan->chip.counter_api;
@@ -115,7 +114,7 @@ static const struct feature *known_obstacle(const struct device *device,
 
 void gpu_start_counters(struct device *device, const struct job *job)
 {
-    if (job->kind == RUN_PROFILE && profile_reads_counters(&job->profile) &&
+    if (run_kinds[job->kind].has_profiles && profile_reads_counters(&job->profile) &&
         job_device(job, RUNS_ON_GPU) && !known_obstacle(device, job_device(job, RUNS_ON_GPU)))
         counter_plan_start(gpu_of(device), job);
 }
@@ -167,7 +166,7 @@ int gpu_profile(struct program *program, const struct job *job, struct result *r
                 occupancy_of(&program->device->info, launch,
                              traced ? program->launches.items[i].first.carveout_percent : -1);
     }
-    if (result->launches.count == LAUNCH_LIMIT)
+    if (result_launches_cut(result))
         result_warn(result, "many_launches", "profile a variant that launches fewer",
                     "a profile describes the first %d launches alone", LAUNCH_LIMIT);
     return profile_reads_counters(&job->profile) ? try_counters(program, job, result, err) : 0;

@@ -1,0 +1,36 @@
+/* The kinds of file that can be a plugin, and what each can do. Code asks this table, and does not
+ * compare formats. The worker has a loader for each; see worker/gpu/module.c for kernels, and
+ * worker/program/loaded_plugin.c for host code. */
+#pragma once
+
+#include <stdbool.h>
+
+struct format_traits {
+    const char *contents;   /* for messages: "a cubin" */
+    bool is_text;           /* so its manifest may be in a comment */
+    bool is_compiled;       /* by the worker, so it takes headers, defines and compile options */
+    bool has_kernels;       /* for "launch" steps */
+    bool has_host_code;     /* for "call" steps, on the cpu or the GPU */
+    const char *why_no_map; /* why a placement cannot instrument it; NULL if it can */
+};
+
+/* A format's name is also its file's extension. */
+// clang-format off
+#define PLUGIN_FORMATS(X)                                                                         \
+    X(CU, "cu", "plain source text", .is_text = true, .is_compiled = true, .has_kernels = true)   \
+    X(PTX, "ptx", "PTX", .is_text = true, .has_kernels = true)                                    \
+    X(CUBIN, "cubin", "a cubin", .has_kernels = true,                                             \
+      .why_no_map = "a placement instruments a kernel's PTX, and a .cubin has only machine code; "\
+                    "upload the .cu or .ptx")                                                     \
+    X(FATBIN, "fatbin", "a fatbin", .has_kernels = true)                                          \
+    X(SO, "so", "a shared object", .has_host_code = true,                                         \
+      .why_no_map = "a placement instruments a kernel's PTX, and a .so launches its kernels "     \
+                    "itself; upload the kernel as a .cu or .ptx, with launch steps")
+// clang-format on
+
+#define FORMAT_AS_ENUM(id, ...) FORMAT_##id,
+enum plugin_format { PLUGIN_FORMATS(FORMAT_AS_ENUM) };
+
+/* Both are indexed by format. The names end with NULL. */
+extern const struct format_traits plugin_formats[];
+extern const char *const plugin_format_names[];
