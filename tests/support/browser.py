@@ -13,7 +13,8 @@ from .compile import MissingToolError
 from .paths import ROOT
 
 RECORDING = ROOT / "tests" / "browser" / "h100.tar.xz"
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell comes first, since it opens a tab in half the time.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 PATIENCE_MS = 60_000
 DESKTOP = {"viewport": {"width": 1360, "height": 900}}
 PHONE = {"viewport": {"width": 375, "height": 740}, "has_touch": True, "is_mobile": True}
