@@ -11,8 +11,21 @@ pytest.register_assert_rewrite("support")
 from support import Daemon, MissingToolError  # noqa: E402
 from support.fake_driver import FakeDriver  # noqa: E402
 
-# A shell's background job ignores Ctrl-C, and so would every command that a test sends it to.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def reset_inherited_signals():
+    """Keeps the commands that tests start from inheriting ignored or blocked signals.
+
+    nohup ignores SIGHUP, and a shell's background job ignores SIGINT and SIGQUIT. A handler that
+    does nothing keeps this process as deaf as it was, and is reset to the default by exec.
+    """
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:  # subprocess's job
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+reset_inherited_signals()
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,6 +1,7 @@
 /* The codec's entry points, and its scalar types. */
 #include "base/codec.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/suggest.h"
 
@@ -62,16 +63,28 @@ int codec_read_at(const struct codec *codec, const cJSON *json, void *value,
                   const struct json_place *place)
 {
     TRY(codec->read(codec, json, value, place));
-    return codec->check ? codec->check(value, place) : 0;
+    return codec->check && !place->lenient ? codec->check(value, place) : 0;
+}
+
+static int read_document(const struct codec *codec, const cJSON *json, void *value,
+                         const struct json_place *top)
+{
+    codec_init(codec, value);
+    if (codec_read_at(codec, json, value, top) == 0)
+        return 0;
+    codec_clear(codec, value);
+    return -1;
 }
 
 int codec_read(const struct codec *codec, const cJSON *json, void *value, struct error *err)
 {
-    codec_init(codec, value);
-    if (codec_read_at(codec, json, value, &(struct json_place){.err = err}) == 0)
-        return 0;
-    codec_clear(codec, value);
-    return -1;
+    return read_document(codec, json, value, &(struct json_place){.err = err});
+}
+
+int codec_read_leniently(const struct codec *codec, const cJSON *json, void *value,
+                         struct error *err)
+{
+    return read_document(codec, json, value, &(struct json_place){.err = err, .lenient = true});
 }
 
 int codec_parse(const struct codec *codec, const char *bytes, size_t length, void *value,
@@ -123,7 +136,8 @@ int number_read(const struct codec *codec, const cJSON *json, void *value,
     if (!cJSON_IsNumber(json))
         return place_wrong_type(place, json, "a number");
     double number = json->valuedouble;
-    if ((codec->min != 0 || codec->max != 0) && (number < codec->min || number > codec->max))
+    bool bounded = !place->lenient && (codec->min != 0 || codec->max != 0);
+    if (bounded && (number < codec->min || number > codec->max))
         return place_fail(place, "%.16g is outside the limits, %.16g to %.16g", number, codec->min,
                           codec->max);
     *(double *)value = number;
@@ -177,9 +191,9 @@ int string_read(const struct codec *codec, const cJSON *json, void *value,
     if (!cJSON_IsString(json))
         return place_wrong_type(place, json, "a string");
     double length = (double)strlen(json->valuestring);
-    if (length < codec->min)
+    if (!place->lenient && length < codec->min)
         return place_fail(place, "may not be empty");
-    if (codec->max != 0 && length > codec->max)
+    if (!place->lenient && codec->max != 0 && length > codec->max)
         return place_fail(place, "is over the limit of %.0f bytes", codec->max);
     string_replace(value, xstrdup(json->valuestring));
     return 0;
@@ -204,14 +218,43 @@ int enum_find(const char *const *names, const char *name)
     return -1;
 }
 
+/* The words that lenient reading has met and no enum has. They are kept until the process ends, and
+ * numbered from FIRST_UNKNOWN. Any beyond the limit share the first number. */
+enum { FIRST_UNKNOWN = 1 << 16, UNKNOWN_LIMIT = 256 };
+static const char *unknown_words[UNKNOWN_LIMIT + 1] = {"unknown"};
+
+static int number_unknown_word(const char *word)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    LOCKED(&lock);
+    int at = 0;
+    while (unknown_words[at] && strcmp(unknown_words[at], word) != 0)
+        at++;
+    if (at == UNKNOWN_LIMIT)
+        return FIRST_UNKNOWN;
+    if (!unknown_words[at])
+        unknown_words[at] = xstrdup(word);
+    return FIRST_UNKNOWN + at;
+}
+
+bool enum_is_known(int value)
+{
+    return value < FIRST_UNKNOWN;
+}
+
+const char *enum_name(const char *const *names, int value)
+{
+    return enum_is_known(value) ? names[value] : unknown_words[value - FIRST_UNKNOWN];
+}
+
 int enum_read(const struct codec *codec, const cJSON *json, void *value,
               const struct json_place *place)
 {
     if (!cJSON_IsString(json))
         return place_wrong_type(place, json, "a string");
     int index = enum_find(codec->names, json->valuestring);
-    if (index >= 0) {
-        *(int *)value = index;
+    if (index >= 0 || place->lenient) {
+        *(int *)value = index >= 0 ? index : number_unknown_word(json->valuestring);
         return 0;
     }
     struct suggestion suggestion = {.given = json->valuestring};
@@ -223,7 +266,7 @@ int enum_read(const struct codec *codec, const cJSON *json, void *value,
 
 cJSON *enum_write(const struct codec *codec, const void *value)
 {
-    return cJSON_CreateString(codec->names[*(const int *)value]);
+    return cJSON_CreateString(enum_name(codec->names, *(const int *)value));
 }
 
 static int any_read(const struct codec *codec, const cJSON *json, void *value,

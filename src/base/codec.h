@@ -7,7 +7,12 @@
  *         {0}};
  *     const struct codec point_codec = {RECORD(struct point, point_fields)};
  *
- * A field that is absent or null reads as its "absent" value, and that value is not written. */
+ * A field that is absent or null reads as its "absent" value, and that value is not written.
+ *
+ * Lenient reading is for what a later release may have written, such as a daemon's reply. It skips
+ * unknown fields at every depth, and applies no limit and no `check`. An enum's unknown word gets a
+ * number above all the known ones, which equals none of them and must never index an array;
+ * enum_name() gives the word back. A wrong type or a missing required field is still an error. */
 #pragma once
 
 #include "base/json.h"
@@ -18,6 +23,7 @@ struct json_place {
     const char *name; /* NULL for a list's item */
     size_t index;
     struct error *err;
+    bool lenient;
 };
 
 enum field_flags {
@@ -76,6 +82,9 @@ extern const struct codec codec_any;      /* cJSON *; NULL when absent */
 /* T *; NULL when absent */
 #define POINTER_TO(codec) \
     CODEC(sizeof(void *), pointer_read, pointer_write, pointer_clear, .item = (codec))
+/* LIST(T), from the one member of an object that matters, as in {"runs": [...]} */
+#define LIST_IN(member, codec) \
+    CODEC(RECORD(string_list, ((const struct field[]){{member, 0, LIST_OF(codec)}, {0}})))
 #define ENUM_OF(list) CODEC(sizeof(int), enum_read, enum_write, .names = (list))
 #define INT_IN(low, high) CODEC(sizeof(int64_t), int_read, int_write, .min = (low), .max = (high))
 #define OPTIONAL_IN(low, high)                                                          \
@@ -95,6 +104,8 @@ void codec_clear(const struct codec *codec, void *value);
 int codec_read(const struct codec *codec, const cJSON *json, void *value, struct error *err);
 int codec_parse(const struct codec *codec, const char *bytes, size_t length, void *value,
                 struct error *err);
+int codec_read_leniently(const struct codec *codec, const cJSON *json, void *value,
+                         struct error *err);
 /* Copies the listed fields. `from` must be a value that would read back. */
 void codec_copy(const struct codec *codec, void *to, const void *from);
 
@@ -105,12 +116,15 @@ char *codec_to_string(const struct codec *codec, const void *value);
 int codec_read_at(const struct codec *, const cJSON *, void *value, const struct json_place *);
 void place_format(const struct json_place *place, const char *format, ...) PRINTF(2, 3);
 #define place_fail(...) (place_format(__VA_ARGS__), error_result())
-#define PLACE_FIELD(place, field) (&(const struct json_place){place, field, 0, (place)->err})
-#define PLACE_ITEM(place, at) (&(const struct json_place){place, NULL, at, (place)->err})
+#define PLACE_FIELD(place, field) (&(const struct json_place){place, field, 0, (place)->err, (place)->lenient})
+#define PLACE_ITEM(place, at) (&(const struct json_place){place, NULL, at, (place)->err, (place)->lenient})
 int place_wrong_type(const struct json_place *place, const cJSON *json, const char *expected);
 
 /* The index of `name` in a list that ends with NULL, or -1. */
 int enum_find(const char *const *names, const char *name);
+/* The word for a value, even for one that was unknown when it was read leniently. */
+const char *enum_name(const char *const *names, int value);
+bool enum_is_known(int value);
 
 /* Used by the macros above. */
 #define CODEC_FUNCTIONS(kind)                                                                \

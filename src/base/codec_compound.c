@@ -34,9 +34,9 @@ int record_read(const struct codec *codec, const cJSON *json, void *value,
         const struct field *field = codec->fields;
         while (field->name && strcmp(field->name, child->string) != 0)
             field++;
-        if (!field->name)
+        if (!field->name && !place->lenient)
             return unknown_field(codec, child->string, place);
-        if (!cJSON_IsNull(child))
+        if (field->name && !cJSON_IsNull(child))
             TRY(codec_read_at(field->codec, child, member(value, field),
                               PLACE_FIELD(place, field->name)));
     }
@@ -85,6 +85,8 @@ void record_init(const struct codec *codec, void *value)
 static int check_length(const struct codec *codec, const cJSON *json,
                         const struct json_place *place)
 {
+    if (place->lenient)
+        return 0;
     int length = cJSON_GetArraySize(json);
     if (length < codec->min)
         return place_fail(place, "may not be empty");

@@ -1,7 +1,5 @@
 #include "base/file.h"
 
-#include "base/folder.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -38,6 +36,14 @@ int file_read(const char *path, size_t limit_bytes, struct text *contents, struc
     return fd_read_all(fd, path, limit_bytes, contents, err);
 }
 
+int file_read_text(const char *path, size_t limit_bytes, struct text *contents, struct error *err)
+{
+    SCOPED(text_clear) struct text saved = {0};
+    TRY(file_read(path, limit_bytes, &saved, err));
+    text_add_saved(contents, text_string(&saved), saved.length);
+    return 0;
+}
+
 int fd_read_all(int fd, const char *path, size_t limit_bytes, struct text *contents,
                 struct error *err)
 {
@@ -66,6 +72,14 @@ char *file_read_line(const char *path)
     for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]); end--)
         line[end - 1] = '\0';
     return line;
+}
+
+int folder_flush(const char *path, struct error *err)
+{
+    SCOPED(fd_close) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || fsync(fd) < 0)
+        return error_errno(err, "cannot flush the folder %s", path);
+    return 0;
 }
 
 static int sync_parent(const char *path, struct error *err)

@@ -9,7 +9,10 @@
 /* Adds a file's contents to `contents`. A missing file is ERROR_NOT_FOUND. */
 int file_read(const char *path, size_t limit_bytes, struct text *contents, struct error *err);
 
-/* The same, for one that is open. `path` is for the messages. */
+/* The same for a text file that a person may have saved; see text_add_saved(). */
+int file_read_text(const char *path, size_t limit_bytes, struct text *contents, struct error *err);
+
+/* As file_read(), for a file that is open. `path` is for the messages. */
 int fd_read_all(int fd, const char *path, size_t limit_bytes, struct text *contents,
                 struct error *err);
 
@@ -24,6 +27,9 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
 
 /* Makes a folder and its parents. */
 int folder_make(const char *path, mode_t mode, struct error *err);
+
+/* Puts the folder's list of names on disk. */
+int folder_flush(const char *path, struct error *err);
 
 /* Returns -1 with errno set on failure. */
 int fd_write_all(int fd, const void *bytes, size_t length);

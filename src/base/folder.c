@@ -1,7 +1,5 @@
 #include "base/folder.h"
 
-#include "base/file.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -31,14 +29,6 @@ int folder_list(const char *path, string_list *names, struct error *err)
         if (!string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
             *LIST_ADD(*names) = xstrdup(entry->d_name);
     }
-}
-
-int folder_flush(const char *path, struct error *err)
-{
-    SCOPED(fd_close) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0 || fsync(fd) < 0)
-        return error_errno(err, "cannot flush the folder %s", path);
-    return 0;
 }
 
 /* A batch job inherits TMPDIR from where it was submitted, and its node may have no such folder. */

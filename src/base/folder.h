@@ -1,14 +1,10 @@
 /* Folders, and files too large to hold in memory. */
 #pragma once
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/file.h"
 
 /* Adds the names in a folder, in no order. A missing folder is ERROR_NOT_FOUND. */
 int folder_list(const char *path, string_list *names, struct error *err);
-
-/* Puts the folder's list of names on disk. */
-int folder_flush(const char *path, struct error *err);
 
 /* Makes a private folder under TMPDIR, or else /tmp. The caller frees the path. */
 int folder_make_temporary(char **path, struct error *err);

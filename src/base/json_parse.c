@@ -12,8 +12,8 @@ struct source {
 static int fail_at(const struct source *source, const char *at, const char *problem)
 {
     size_t line = 1, column = 1;
-    for (const char *c = source->start; c < at; c++) {
-        column = *c == '\n' ? 1 : column + ((*c & 0xc0) != 0x80);
+    for (const char *c = source->start; c < at; c += utf8_step(c, source->end - c)) {
+        column = *c == '\n' ? 1 : column + 1;
         line += *c == '\n';
     }
     return error_set(source->err, ERROR_SYNTAX, "line %zu, column %zu: %s", line, column, problem);

@@ -1,9 +1,13 @@
+/* Text is UTF-8 everywhere in kgauge, whatever the user's locale. The C library decodes and measures
+ * it, under a C.UTF-8 locale that the calling thread takes on for the length of each call. */
 #include "base/text.h"
 
-#include <ctype.h>
 #include <iconv.h>
+#include <locale.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <wchar.h>
 
 static char *reserve(struct text *text, size_t extra)
 {
@@ -47,15 +51,6 @@ void text_add_item(struct text *text, const char *item)
     text_printf(text, "%s%s", text->length ? ", " : "", item);
 }
 
-void text_add_plain(struct text *text, const char *string)
-{
-    for (const char *c = string ?: ""; *c; c++) {
-        bool high_control = c[0] == '\xc2' && ((unsigned char)c[1] & 0xe0) == 0x80;
-        text_add_bytes(text, iscntrl((unsigned char)*c) || high_control ? " " : c, 1);
-        c += high_control;
-    }
-}
-
 const char *text_string(const struct text *text)
 {
     return text->data ? text->data : "";
@@ -74,23 +69,85 @@ void text_clear(struct text *text)
     *text = (struct text){0};
 }
 
+static locale_t utf8_locale;
+
+static void open_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* Returns the thread's earlier locale, for the caller to restore. */
+static locale_t use_utf8_locale(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_utf8_locale);
+    return uselocale(utf8_locale);
+}
+
+/* Returns the length of the character at `bytes`. If none is valid, it is 0 and `code` is U+FFFD. */
+static size_t decode(const char *bytes, size_t available, wchar_t *code)
+{
+    *code = (unsigned char)*bytes;
+    if (*code < 0x80)
+        return 1;
+    locale_t before = use_utf8_locale();
+    size_t length = mbrtowc(code, bytes, available, &(mbstate_t){0});
+    uselocale(before);
+    /* glibc also decodes numbers past the end of Unicode. */
+    if (length <= available && *code <= 0x10ffff)
+        return length;
+    *code = 0xfffd;
+    return 0;
+}
+
 size_t utf8_character_length(const char *bytes, size_t available)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *in = (const unsigned char *)bytes;
-    if (in[0] < 0x80)
-        return 1;
-    size_t length = in[0] >= 0xf0 ? 4 : in[0] >= 0xe0 ? 3 : 2;
-    if (in[0] < 0xc0 || in[0] > 0xf4 || length > available)
-        return 0;
-    uint32_t code = in[0] & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((in[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (in[i] & 0x3f);
+    return decode(bytes, available, &(wchar_t){0});
+}
+
+size_t utf8_step(const char *bytes, size_t available)
+{
+    return utf8_character_length(bytes, available) ?: 1;
+}
+
+size_t utf8_cut(const char *bytes, size_t length, size_t limit)
+{
+    size_t kept = 0;
+    for (size_t next; kept < length; kept = next)
+        if ((next = kept + utf8_step(bytes + kept, length - kept)) > limit)
+            break;
+    return kept;
+}
+
+int utf8_width(const char *string)
+{
+    int width = 0;
+    locale_t before = use_utf8_locale();
+    for (const char *c = string, *end = strchr(string, '\0'); c < end;) {
+        wchar_t code;
+        c += decode(c, end - c, &code) ?: 1;
+        width += abs(wcwidth(code)); /* -1 for a character that is newer than the C library */
     }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+    uselocale(before);
+    return width;
+}
+
+void text_add_printable(struct text *text, const char *string, const char *kept)
+{
+    for (const char *c = string, *end = strchr(string, '\0'); c < end;) {
+        wchar_t code;
+        size_t length = decode(c, end - c, &code) ?: 1;
+        if ((code < ' ' || (code >= 0x7f && code < 0xa0)) && !strchr(kept, *c))
+            text_add(text, " ");
+        else
+            text_add_bytes(text, c, length);
+        c += length;
+    }
+}
+
+void text_add_plain(struct text *text, const char *string)
+{
+    text_add_printable(text, string ?: "", "");
 }
 
 /* Returns NULL unless the bytes are valid UTF-16 with a byte order mark. */

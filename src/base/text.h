@@ -17,7 +17,10 @@ void text_add(struct text *text, const char *string);
 void text_printf(struct text *text, const char *format, ...) PRINTF(2, 3);
 /* Adds an item to a list separated by commas. */
 void text_add_item(struct text *text, const char *item);
-/* Adds text that may come from a plugin, and must not steer a terminal. NULL adds nothing. */
+/* Adds text that may come from a plugin, and must not steer a terminal: control characters become
+ * spaces, except for the ASCII ones in `kept`. */
+void text_add_printable(struct text *text, const char *string, const char *kept);
+/* The same with none kept. NULL adds nothing. */
 void text_add_plain(struct text *text, const char *string);
 /* The contents, "" when empty; valid until the next change. */
 const char *text_string(const struct text *text);
@@ -27,9 +30,15 @@ void text_clear(struct text *text);
 
 /* The length of the valid UTF-8 character at `bytes`, or 0. */
 size_t utf8_character_length(const char *bytes, size_t available);
+/* The same, but an invalid byte counts as a character, so the result is at least 1. */
+size_t utf8_step(const char *bytes, size_t available);
+/* How many of the bytes fit in `limit` without splitting a character. */
+size_t utf8_cut(const char *bytes, size_t length, size_t limit);
+/* The columns that a string takes on a terminal. */
+int utf8_width(const char *string);
 
-/* Adds a saved text file as plain UTF-8: a byte order mark is dropped, UTF-16 with one is
- * converted, and every line ends in \n. */
+/* Turns the bytes that a person saved into text, and is the only function that does. A byte order
+ * mark is dropped, UTF-16 with one is converted, and every line ends in \n. */
 void text_add_saved(struct text *text, const char *bytes, size_t length);
 
 /* Two NULLs are equal. */

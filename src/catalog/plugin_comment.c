@@ -36,9 +36,8 @@ static const char *manifest_start(const char *comment)
 /* Columns count characters, so a character becomes one space. */
 static void add_blanked(struct text *out, const char *from, const char *to)
 {
-    for (; from < to; from++)
-        if ((*from & 0xc0) != 0x80)
-            text_add(out, *from == '\n' ? "\n" : " ");
+    for (; from < to; from += utf8_step(from, to - from))
+        text_add(out, *from == '\n' ? "\n" : " ");
 }
 
 /* Copies the lines with their margin of slashes or stars blanked. */

@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-#define COMMAND_AS_ROW(name) &name##_command,
-const struct command *const commands[] = {COMMANDS(COMMAND_AS_ROW) NULL};
-
 static void add_flags(const struct flag *flag, size_t offset, flag_list *flags)
 {
     for (; flag && flag->name; flag++) {

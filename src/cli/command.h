@@ -74,16 +74,11 @@ struct command {
     X(doctor)       \
     X(serve)        \
     X(backup)       \
-    X(manual)       \
-    X(complete)     \
     X(worker)       \
     X(keeper)
 
 #define COMMAND_AS_DECLARATION(name) extern const struct command name##_command;
 COMMANDS(COMMAND_AS_DECLARATION)
-
-/* Ends with NULL. */
-extern const struct command *const commands[];
 
 typedef LIST(struct flag) flag_list;
 

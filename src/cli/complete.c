@@ -1,6 +1,6 @@
 /* kgauge complete WORD...: what can stand for the last word of a command line, for the shell's
  * completion. It asks no daemon, so Tab never hangs. Where it prints nothing, files are offered. */
-#include "cli/command.h"
+#include "cli/help.h"
 
 #include <ctype.h>
 
@@ -42,7 +42,7 @@ static void offer_arguments(const struct command *command, int argc, char **argv
     offer(start, "--help", strlen("--help"));
 }
 
-static int run(int argc, char **argv)
+void completions_print(const struct command *const *commands, int argc, char **argv)
 {
     if (argc == 2 && *argv[1] == '-') {
         offer(argv[1], "--help", strlen("--help"));
@@ -56,7 +56,4 @@ static int run(int argc, char **argv)
         else if (string_equal(argv[1], (*command)->name))
             offer_arguments(*command, argc - 1, argv + 1);
     }
-    return 0;
 }
-
-const struct command complete_command = {"complete", .run = run};

@@ -2,7 +2,7 @@
 
 enum { WIDTH = 100, FLAG_WIDTH = 28 };
 
-void help_print_overview(FILE *out)
+void help_print_overview(const struct command *const *commands, FILE *out)
 {
     fputs("Usage: kgauge COMMAND [OPTION]...\n\n"
           "Checks, times and ranks GPU kernels.\n\nCommands:\n",

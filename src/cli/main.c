@@ -2,6 +2,29 @@
 #include "cli/help.h"
 #include "client/interrupt.h"
 
+static int run_manual(int argc, char **argv);
+static int run_complete(int argc, char **argv);
+
+/* These two describe the others, so they are defined beside the list. Help shows neither. */
+static const struct command manual_command = {"manual", .run = run_manual};
+static const struct command complete_command = {"complete", .run = run_complete};
+
+#define COMMAND_AS_ROW(name) &name##_command,
+static const struct command *const commands[] = {&manual_command, &complete_command,
+                                                 COMMANDS(COMMAND_AS_ROW) NULL};
+
+static int run_manual(int argc, char **argv)
+{
+    manual_print(commands);
+    return 0;
+}
+
+static int run_complete(int argc, char **argv)
+{
+    completions_print(commands, argc, argv);
+    return 0;
+}
+
 static int find_command(const char *name, const struct command **found, struct error *err)
 {
     struct suggestion suggestion = {.given = name};
@@ -36,7 +59,7 @@ static bool asks_for_help(char **arguments)
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        help_print_overview(stderr);
+        help_print_overview(commands, stderr);
         return EXIT_TROUBLE;
     }
     if (string_equal(argv[1], "--version")) {
@@ -45,7 +68,7 @@ static int dispatch(int argc, char **argv)
     }
     bool help = is_help(argv[1]) || string_equal(argv[1], "help");
     if (help && argc == 2) {
-        help_print_overview(stdout);
+        help_print_overview(commands, stdout);
         return 0;
     }
     const struct command *command = NULL;

@@ -1,5 +1,5 @@
 /* kgauge manual: the manual page, in roff. The build installs what it prints. */
-#include "cli/command.h"
+#include "cli/help.h"
 
 static const char opening[] =
     ".TH KGAUGE 1 \"\" \"kgauge " KGAUGE_VERSION "\"\n.nh\n.ad l\n"
@@ -65,14 +65,11 @@ static void print_command(const struct command *command)
     puts(".EE");
 }
 
-static int run(int argc, char **argv)
+void manual_print(const struct command *const *commands)
 {
     fputs(opening, stdout);
     for (const struct command *const *command = commands; *command; command++)
         if ((*command)->summary)
             print_command(*command);
     fputs(closing, stdout);
-    return 0;
 }
-
-const struct command manual_command = {"manual", .run = run};

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "http/keyring.h"
 #include "http/listener.h"
 #include "http/server.h"
 
@@ -24,7 +25,7 @@ void endpoint_clear(struct endpoint *endpoint)
     *endpoint = (struct endpoint){0};
 }
 
-/* A folder may be shared between machines, so its address names the one that it holds on. */
+/* A folder may be shared between machines, so the address starts with this machine's name. */
 static char *address_prefix(void)
 {
     struct utsname machine = {0};
@@ -98,16 +99,6 @@ static char *trimmed(const char *text)
     return length ? xstrndup(text, length) : NULL;
 }
 
-static char *read_token(const char *folder)
-{
-    AUTO(free) char *path = xasprintf("%s/admin.token", folder);
-    AUTO(free) char *saved = file_read_line(path);
-    SCOPED(text_clear) struct text plain = {0};
-    if (saved)
-        text_add_saved(&plain, saved, strlen(saved));
-    return trimmed(text_string(&plain));
-}
-
 /* Takes the folder's daemon if no URL was given, or if it is the one that the URL names. */
 static bool adopt(const char *folder, struct endpoint *endpoint)
 {
@@ -120,7 +111,9 @@ static bool adopt(const char *folder, struct endpoint *endpoint)
     AUTO(free) char *certificate = xasprintf("%s/" CERTIFICATE_LINK, folder);
     if (access(certificate, R_OK) == 0)
         endpoint->certificate = STEAL(certificate);
-    endpoint->token = endpoint->token ?: read_token(folder);
+    struct error ignored; /* another user's file cannot be read, and many requests need no token */
+    if (!endpoint->token)
+        admin_token_find(folder, &endpoint->token, &ignored);
     return true;
 }
 
@@ -155,10 +148,11 @@ static int read_url(const char *given, struct endpoint *endpoint, struct error *
     return 0;
 }
 
+/* A control character would break the header. A data folder's token may hold any other. */
 static int check_token(const struct endpoint *endpoint, struct error *err)
 {
     for (const char *c = endpoint->token; c && *c; c++)
-        if (!isgraph((unsigned char)*c))
+        if (endpoint->token_given ? !isgraph((unsigned char)*c) : iscntrl((unsigned char)*c))
             return error_set(err, ERROR_INVALID, "%s holds more than a token",
                              endpoint->token_given ? "KGAUGE_TOKEN" : "admin.token");
     return 0;

@@ -35,12 +35,8 @@ void plugin_file_clear(struct plugin_file *file)
 static int read_input(struct plugin_file *file, const char *path, size_t limit_bytes, bool is_text,
                       struct text *contents, struct error *err)
 {
-    SCOPED(text_clear) struct text saved = {0};
     *LIST_ADD(file->inputs) = xstrdup(path);
-    TRY(file_read(path, limit_bytes, is_text ? &saved : contents, err));
-    if (is_text)
-        text_add_saved(contents, saved.data, saved.length);
-    return 0;
+    return (is_text ? file_read_text : file_read)(path, limit_bytes, contents, err);
 }
 
 /* Here the fault can be put to the right file; the daemon knows only the plugin's name. */

@@ -1,5 +1,7 @@
 #include "dataset/cells.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -147,10 +149,7 @@ bool cursor_has(const struct cursor *cursor, char character)
 
 int cell_shown_length(struct cell cell)
 {
-    size_t length = MIN(cell.length, 60);
-    while (length && length < cell.length && (cell.text[length] & 0xc0) == 0x80)
-        length--;
-    return (int)length;
+    return (int)utf8_cut(cell.text, cell.length, 60);
 }
 
 bool cell_is_data(struct cell cell)

@@ -6,24 +6,6 @@
 
 enum { NAME_LENGTH = 56, SHARED_LETTERS = 4 };
 
-cJSON *expression_json(const char *expression)
-{
-    bool is_number = *expression && !expression[strspn(expression, "0123456789.")];
-    return is_number ? cJSON_CreateNumber(strtod(expression, NULL))
-                     : cJSON_CreateString(expression);
-}
-
-char *count_expression(const cJSON *buffer)
-{
-    return xstrdup(json_text(buffer, "count")) ?: xasprintf("%.0f", json_number(buffer, "count"));
-}
-
-bool expression_names(const char *expression, const char *name)
-{
-    SCOPED(tokens_clear) struct tokens tokens = tokens_read(expression);
-    return range_find((struct range){tokens.first, tokens.end}, name) != NULL;
-}
-
 /* A name that a manifest takes, and that nothing built in has. */
 static char *free_name(const char *wanted, const string_list *taken)
 {

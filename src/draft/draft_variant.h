@@ -3,6 +3,7 @@
 
 #include "draft/bounds.h"
 #include "draft/draft.h"
+#include "draft/expression.h"
 
 struct draft_variant {
     const struct draft_request *request;
@@ -25,10 +26,3 @@ void draft_variant_fit(struct draft_variant *drafted);
 
 /* Adds the step that launches it, and the parameters that tune that. */
 void draft_variant_add_launch(struct draft_variant *drafted);
-
-/* A number where the text is one, and otherwise a string. */
-cJSON *expression_json(const char *expression);
-/* A buffer's, as text that the caller frees. */
-char *count_expression(const cJSON *buffer);
-/* Whether an expression uses a name. */
-bool expression_names(const char *expression, const char *name);

@@ -2,6 +2,7 @@ sources += files(
   'body.c',
   'bounds.c',
   'draft.c',
+  'expression.c',
   'fit.c',
   'indent.c',
   'invent.c',

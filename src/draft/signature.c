@@ -19,14 +19,6 @@ struct range range_assigned(struct range range, const struct token *word)
     return (struct range){0};
 }
 
-const struct parameter *parameter_find(const parameter_list *parameters, const struct token *word)
-{
-    LIST_EACH(parameter, *parameters)
-        if (parameter->word && token_equal(parameter->word, word))
-            return parameter;
-    return NULL;
-}
-
 static struct parameter read_parameter(struct range range, size_t index)
 {
     const struct token *equals = range_find(range, "="), *bracket = range_find(range, "[");

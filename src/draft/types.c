@@ -26,6 +26,14 @@ const char *dtype_spelling(enum dtype type)
     return spellings[type][0];
 }
 
+const struct parameter *parameter_find(const parameter_list *parameters, const struct token *word)
+{
+    LIST_EACH(parameter, *parameters)
+        if (parameter->word && token_equal(parameter->word, word))
+            return parameter;
+    return NULL;
+}
+
 static bool read_named(const struct token *word, struct parameter *parameter)
 {
     int digit = word->text[word->length - 1] - '0';

@@ -47,15 +47,11 @@ static int admin_token_write(const char *folder, struct error *err)
     return file_replace(path, line, sizeof(line), 0600, err);
 }
 
-int admin_token_read(const char *folder, char **out, struct error *err)
+int admin_token_find(const char *folder, char **out, struct error *err)
 {
     AUTO(free) char *path = admin_path(folder);
-    if (access(path, F_OK) < 0)
-        TRY(admin_token_write(folder, err));
-    SCOPED(text_clear) struct text saved = {0};
     SCOPED(text_clear) struct text plain = {0};
-    TRY(file_read(path, 4096, &saved, err));
-    text_add_saved(&plain, saved.data, saved.length);
+    TRY(file_read_text(path, 4096, &plain, err));
     const char *secret = plain.data + strspn(plain.data, " \t\n");
     size_t length = strcspn(secret, " \t\n");
     if (length < SECRET_MIN_LENGTH)
@@ -64,6 +60,14 @@ int admin_token_read(const char *folder, char **out, struct error *err)
                          path, SECRET_MIN_LENGTH);
     *out = xstrndup(secret, length);
     return 0;
+}
+
+int admin_token_read(const char *folder, char **out, struct error *err)
+{
+    AUTO(free) char *path = admin_path(folder);
+    if (access(path, F_OK) < 0)
+        TRY(admin_token_write(folder, err));
+    return admin_token_find(folder, out, err);
 }
 
 static int load_admin(struct keyring *keyring, struct error *err)

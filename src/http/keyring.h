@@ -7,7 +7,9 @@
 
 struct keyring;
 
-/* Reads admin.token in a data folder, or makes it. The caller frees `secret`. */
+/* Reads the first word of admin.token in a data folder. The caller frees `secret`. */
+int admin_token_find(const char *folder, char **secret, struct error *err);
+/* The same, but it makes the file if there is none. */
 int admin_token_read(const char *folder, char **secret, struct error *err);
 
 /* The store must outlive the keyring. */

@@ -106,6 +106,8 @@ static int fill_read(const struct codec *codec, const cJSON *json, void *value,
         TRY(record_read(codec, json, value, place));
     if (fill->dataset && !json_get(json, "kind"))
         fill->kind = FILL_DATASET;
+    if (place->lenient)
+        return 0;
     if (fill->kind == FILL_CONSTANT && !scalar_given(&fill->value))
         return place_fail(place, "a constant fill needs a \"value\"");
     if (fill->kind == FILL_DATASET && !fill->dataset)

@@ -54,7 +54,7 @@ static void add_span(struct text *out, const char *text)
 {
     SCOPED(text_clear) struct text line = {0}, fence = {0};
     const char *c = text;
-    for (; *c && (c - text < SPAN_LIMIT_BYTES || (*c & 0xc0) == 0x80); c++)
+    for (const char *end = text + utf8_cut(text, strlen(text), SPAN_LIMIT_BYTES); c < end; c++)
         text_add_bytes(&line, (unsigned char)*c < ' ' ? " " : c, 1);
     text_add(&line, *c ? "…" : *text ? "" : " ");
     do

@@ -193,12 +193,10 @@ static int add_entries(struct suite *suite, const struct form *form, struct erro
     return 0;
 }
 
-static int parse(const char *path, const struct text *saved, struct suite *suite, struct error *err)
+static int parse(const char *path, const struct text *plain, struct suite *suite, struct error *err)
 {
-    SCOPED(text_clear) struct text plain = {0};
     SCOPED(form_clear) struct form form = {0};
-    text_add_saved(&plain, text_string(saved), saved->length);
-    TRY(codec_parse(&form_codec, text_string(&plain), plain.length, &form, err));
+    TRY(codec_parse(&form_codec, text_string(plain), plain->length, &form, err));
     form.false_alarm_rate = form.false_alarm_rate > 0 ? form.false_alarm_rate : 0.01;
     suite->false_alarm_rate = form.false_alarm_rate;
     suite->name = STEAL(form.name) ?: path_stem(path);
@@ -214,7 +212,7 @@ static int parse(const char *path, const struct text *saved, struct suite *suite
 
 int suite_read(const char *path, struct suite *suite, struct error *err)
 {
-    SCOPED(text_clear) struct text saved = {0};
-    TRY(file_read(path, SUITE_FILE_LIMIT_BYTES, &saved, err));
-    return parse(path, &saved, suite, err) < 0 ? error_prefix(err, "%s", path) : 0;
+    SCOPED(text_clear) struct text plain = {0};
+    TRY(file_read_text(path, SUITE_FILE_LIMIT_BYTES, &plain, err));
+    return parse(path, &plain, suite, err) < 0 ? error_prefix(err, "%s", path) : 0;
 }

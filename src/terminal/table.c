@@ -11,7 +11,7 @@ typedef LIST(struct column) column_list;
 void table_add(struct table *table, enum style style, const char *text)
 {
     struct text printable = {0};
-    text_add_printable(&printable, text ?: "", "");
+    text_add_plain(&printable, text);
     *LIST_ADD(table->cells) = (struct table_cell){text_take(&printable), style};
 }
 
@@ -28,32 +28,24 @@ void table_clear(struct table *table)
     free(table->cells.items);
 }
 
-static int width_of(const char *text)
-{
-    int width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
 static void measure(const struct table *table, column_list *columns)
 {
     for (size_t i = 0; columns->count && i < table->cells.count; i++) {
         struct column *column = &columns->items[i % columns->count];
-        int width = width_of(table->cells.items[i].text);
+        int width = utf8_width(table->cells.items[i].text);
         if (width)
-            column->width = MAX(MAX(width, column->width), width_of(column->heading.text));
+            column->width = MAX(MAX(width, column->width), utf8_width(column->heading.text));
     }
 }
 
-/* Padding is owed until more text comes, so that no line ends in spaces. */
+/* Spaces are counted in `owed`, and printed only before more text, so no line ends in spaces. */
 static void print_row(const column_list *columns, const struct table_cell *cells, int owed)
 {
     LIST_EACH(column, *columns) {
         const struct table_cell *cell = cells ? cells++ : &column->heading;
         if (!column->width)
             continue;
-        int padding = column->width - width_of(cell->text);
+        int padding = column->width - utf8_width(cell->text);
         owed += column->right ? padding : 0;
         if (*cell->text) {
             terminal_print(STYLE_PLAIN, "%*s", owed, "");

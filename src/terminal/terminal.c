@@ -18,16 +18,6 @@ static bool has_colour(void)
     return !(refusal && *refusal) && is_capable(STDOUT_FILENO);
 }
 
-void text_add_printable(struct text *text, const char *string, const char *kept)
-{
-    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
-        bool wide_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        bool control = wide_control || ((*at < ' ' || *at == 0x7f) && !strchr(kept, *at));
-        text_add_bytes(text, control ? " " : (const char *)at, 1);
-        at += wide_control;
-    }
-}
-
 static PRINTF(2, 0) char *format_printable(const char *kept, const char *format, va_list arguments)
 {
     AUTO(free) char *raw = NULL;
@@ -88,7 +78,8 @@ void terminal_progress(const char *format, ...)
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     /* A line that wraps could not be replaced. */
-    fprintf(stderr, "\r%.*s\033[K", (size.ws_col ?: 80) - 1, text);
+    int shown = (int)utf8_cut(text, strlen(text), (size.ws_col ?: 80) - 1);
+    fprintf(stderr, "\r%.*s\033[K", shown, text);
     progress_shown = true;
 }
 

@@ -18,6 +18,3 @@ void terminal_note(const char *format, ...) PRINTF(1, 2);
 bool terminal_shows_progress(void);
 void terminal_progress(const char *format, ...) PRINTF(1, 2);
 void terminal_end_progress(void);
-
-/* Adds `string` with its control characters, but those in `kept`, as spaces. */
-void text_add_printable(struct text *text, const char *string, const char *kept);

@@ -127,6 +127,50 @@ static void test_errors_name_the_field_and_leave_nothing_behind(void **state)
     }
 }
 
+static int parse_leniently(const char *text, struct thing *thing, struct error *err)
+{
+    AUTO(cJSON_Delete) cJSON *json = NULL;
+    TRY(json_parse(text, strlen(text), &json, err));
+    return codec_read_leniently(&thing_codec, json, thing, err);
+}
+
+static void test_lenient_reading_takes_new_fields_words_and_limits(void **state)
+{
+    SCOPED(thing_clear) struct thing thing = {0};
+    assert_succeeds(parse_leniently("{\"new\": 1, \"colour\": \"blue\", \"ratio\": 2,"
+                                    "\"sizes\": [1, 2, 3, 4],"
+                                    "\"parts\": [{\"name\": \"longer\", \"new\": {}}],"
+                                    "\"spare\": {\"new\": [], \"name\": \"\", \"count\": 10}}",
+                                    &thing, &err));
+    assert_false(enum_is_known(thing.colour));
+    assert_string_equal(enum_name(colour_names, thing.colour), "blue");
+    assert_owned_string(codec_to_string(&thing_codec, &thing),
+                        "{\"colour\":\"blue\",\"ratio\":2,\"sizes\":[1,2,3,4],"
+                        "\"parts\":[{\"name\":\"longer\",\"count\":3}],"
+                        "\"spare\":{\"name\":\"\",\"count\":10}}");
+}
+
+static void test_lenient_reading_refuses_wrong_types_and_missing_fields(void **state)
+{
+    struct thing thing;
+    assert_fails(parse_leniently("{\"ratio\": \"1\"}", &thing, &err), ERROR_INVALID,
+                 "ratio: expected a number, not a string");
+    assert_fails(parse_leniently("{\"spare\": {}}", &thing, &err), ERROR_INVALID,
+                 "spare: the field \"name\" is required");
+}
+
+static void test_a_flood_of_unknown_words_is_not_kept(void **state)
+{
+    for (int i = 0; i < 300; i++) {
+        SCOPED(thing_clear) struct thing thing = {0};
+        AUTO(free) char *text = xasprintf("{\"colour\": \"shade%d\"}", i);
+        assert_succeeds(parse_leniently(text, &thing, &err));
+        assert_false(enum_is_known(thing.colour));
+        if (i >= 256)
+            assert_string_equal(enum_name(colour_names, thing.colour), "unknown");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +178,9 @@ int main(void)
         cmocka_unit_test(test_a_copy_outlives_its_source_with_every_field),
         cmocka_unit_test(test_defaults_apply_inside_lists_and_a_lone_item_is_a_list),
         cmocka_unit_test(test_errors_name_the_field_and_leave_nothing_behind),
+        cmocka_unit_test(test_lenient_reading_takes_new_fields_words_and_limits),
+        cmocka_unit_test(test_lenient_reading_refuses_wrong_types_and_missing_fields),
+        cmocka_unit_test(test_a_flood_of_unknown_words_is_not_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

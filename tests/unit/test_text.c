@@ -46,6 +46,25 @@ static void test_only_the_shortest_form_of_a_real_character_is_utf8(void **state
                          cases[i].length);
 }
 
+static void test_text_is_measured_in_columns_and_cut_between_characters(void **state)
+{
+    assert_int_equal(utf8_width("1.5 \u00b5s \u00b1 \u2581\u2588"), 11);
+    assert_int_equal(utf8_width("\u884c\u5217"), 4);
+    assert_int_equal(utf8_width("e\u0301"), 1);
+    assert_int_equal(utf8_width("a\xff"), 2);
+    assert_int_equal(utf8_cut("a\u20acb", 5, 3), 1);
+    assert_int_equal(utf8_cut("a\u20acb", 5, 4), 4);
+    assert_int_equal(utf8_cut("a\u20acb", 5, 9), 5);
+    assert_int_equal(utf8_cut("\xb5\xb5\xb5", 3, 2), 2);
+}
+
+static void test_control_characters_become_spaces_unless_they_are_kept(void **state)
+{
+    struct text text = {0};
+    text_add_printable(&text, "a\033[\n\t\x7f\xc2\x9b\u00b5", "\n");
+    assert_owned_string(text_take(&text), "a [\n   \u00b5");
+}
+
 static char *saved(const char *bytes, size_t size_with_nul)
 {
     struct text text = {0};
@@ -119,6 +138,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_text_grows_and_stays_terminated),
         cmocka_unit_test(test_only_the_shortest_form_of_a_real_character_is_utf8),
+        cmocka_unit_test(test_text_is_measured_in_columns_and_cut_between_characters),
+        cmocka_unit_test(test_control_characters_become_spaces_unless_they_are_kept),
         cmocka_unit_test(test_files_saved_on_any_system_become_plain_utf8),
         cmocka_unit_test(test_only_a_near_name_is_suggested),
         cmocka_unit_test(test_a_prefix_keeps_the_error_and_its_kind),

@@ -114,7 +114,7 @@ static const char *whole_start(const char *cut)
     const char *line_end = strchr(cut, '\n');
     if (line_end && line_end[1])
         return line_end + 1;
-    for (int skipped = 0; skipped < 3 && (*cut & 0xc0) == 0x80; skipped++)
+    for (int skipped = 0; skipped < 3 && !utf8_character_length(cut, strnlen(cut, 4)); skipped++)
         cut++;
     return cut;
 }
