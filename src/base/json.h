@@ -34,5 +34,42 @@ static inline void json_put(cJSON *object, const char *name, cJSON *value)
         cJSON_AddItemToObject(object, name, value);
 }
 
+/* The rest is for documents with no fixed shape, such as a request that is being put together. A
+ * document that has one is read into a struct; see codec.h. Any of these takes NULL. */
+
+#define JSON_EACH(item, container) \
+    for (cJSON *item = json_first(container); item; item = item->next)
+
+static inline cJSON *json_first(const cJSON *container)
+{
+    return container ? container->child : NULL;
+}
+
+/* NULL unless the member is a string. */
+static inline const char *json_text(const cJSON *object, const char *name)
+{
+    return cJSON_GetStringValue(json_get(object, name));
+}
+
+static inline bool json_is(const cJSON *object, const char *name, const char *text)
+{
+    return string_equal(json_text(object, name), text);
+}
+
+/* The first object in a list whose member `name` is this text, or NULL. */
+static inline cJSON *json_find(const cJSON *list, const char *name, const char *text)
+{
+    JSON_EACH(item, list)
+        if (json_is(item, name, text))
+            return item;
+    return NULL;
+}
+
+/* A member that is an object, which is added if need be. */
+static inline cJSON *json_object_in(cJSON *object, const char *name)
+{
+    return json_get(object, name) ?: cJSON_AddObjectToObject(object, name);
+}
+
 /* "a string", "a list" and so on, for messages. */
 const char *json_type_name(const cJSON *json);

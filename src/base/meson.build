@@ -10,7 +10,6 @@ sources += files(
   'file.c',
   'folder.c',
   'json_parse.c',
-  'json_path.c',
   'json_print.c',
   'log.c',
   'memory.c',

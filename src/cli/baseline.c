@@ -4,25 +4,30 @@
 #include "terminal/format.h"
 #include "terminal/table.h"
 
-static void add_rows(struct table *table, const cJSON *baseline)
-{
-    JSON_EACH(plugin, baseline, "plugins") {
-        table_add(table, STYLE_BOLD, json_text(baseline, "name"));
-        table_add(table, STYLE_PLAIN, json_text(plugin, "name"));
-        table_take(table, STYLE_PLAIN, format_id(json_text(plugin, "id")));
-        table_take(table, STYLE_PLAIN, format_date(json_text(plugin, "set_at")));
-    }
-}
+typedef LIST(struct listed_baseline) baseline_list;
 
-/* Of one baseline, or of the list of them. */
-static void view(const cJSON *reply)
+static void print_baselines(const void *value)
 {
+    const baseline_list *baselines = value;
     SCOPED(table_clear) struct table table = {"baseline|plugin|version|set"};
-    add_rows(&table, reply);
-    JSON_EACH(baseline, reply, "baselines")
-        add_rows(&table, baseline);
+    LIST_EACH(baseline, *baselines)
+        LIST_EACH(plugin, baseline->plugins) {
+            table_add(&table, STYLE_BOLD, baseline->name);
+            table_add(&table, STYLE_PLAIN, plugin->name);
+            table_take(&table, STYLE_PLAIN, format_id(plugin->id));
+            table_take(&table, STYLE_PLAIN, format_date(plugin->set_ms));
+        }
     table_print_or(&table, "there are no baselines; make one with kgauge baseline set main FILE");
 }
+
+static void print_baseline(const void *baseline)
+{
+    print_baselines(&(baseline_list){(struct listed_baseline *)baseline, 1});
+}
+
+static const struct reply_view list_view = {LIST_IN("baselines", &listed_baseline_codec),
+                                            print_baselines};
+static const struct reply_view baseline_view = {&listed_baseline_codec, print_baseline};
 
 static char *baseline_path(const struct daemon_query *query)
 {
@@ -36,19 +41,29 @@ static char *baseline_path(const struct daemon_query *query)
 static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(free) char *path = baseline_path(query);
-    return daemon_query_show(query, &(struct client_request){.path = path}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path}, query->operands.count ? &baseline_view : &list_view, err);
+}
+
+static const char *current_id(const struct plugin_listing *listing, const char *name)
+{
+    LIST_EACH(plugin, listing->plugins)
+        if (string_equal(plugin->name, name))
+            return plugin->id;
+    return NULL;
 }
 
 static int add_version(struct source_query *settings, const char *operand, cJSON *ids,
                        struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *reply = NULL;
+    struct client *client = settings->query.client;
+    SCOPED(listed_plugin_clear) struct listed_plugin uploaded = {0};
+    SCOPED(plugin_listing_clear) struct plugin_listing listing = {0};
     if (names_plugin_file(operand)) {
-        TRY(source_upload(settings->query.client, &settings->source, operand, NULL, &reply, err));
-        operand = json_text(reply, "id") ?: "";
+        TRY(source_upload(client, &settings->source, operand, NULL, &uploaded, err));
+        operand = uploaded.id;
     } else {
-        TRY(client_get(settings->query.client, "/plugins", &reply, err));
-        operand = json_text(json_find(json_at(reply, "plugins"), "name", operand), "id") ?: operand;
+        TRY(client_fetch(client, "/plugins", &plugin_listing_codec, &listing, err));
+        operand = current_id(&listing, operand) ?: operand;
     }
     cJSON_AddItemToArray(ids, cJSON_CreateString(operand + (*operand == '@')));
     return 0;
@@ -65,7 +80,7 @@ static int set(struct daemon_query *query, struct error *err)
     TRY(daemon_query_connect(query, err));
     for (size_t i = 1; i < query->operands.count; i++)
         TRY(add_version((struct source_query *)query, daemon_query_operand(query, i), ids, err));
-    return daemon_query_show(query, &(struct client_request){"PUT", path, body}, view, err);
+    return daemon_query_show(query, &(struct client_request){"PUT", path, body}, &baseline_view, err);
 }
 
 static int erase(struct daemon_query *query, struct error *err)

@@ -1,5 +1,6 @@
 /* kgauge compare: two stored runs, side by side. */
 #include "cli/connection.h"
+#include "report/comparison.h"
 #include "terminal/table.h"
 #include "terminal/view.h"
 
@@ -15,52 +16,116 @@ static const struct flag flags[] = {
     {0},
 };
 
-static char *row_label(const cJSON *row)
+/* The reply of GET /compare. In a difference, `baseline` is a's value and `candidate` is b's. */
+struct listed_side {
+    char *kernel;
+    param_list params;
+    double estimate_ns;
+};
+
+struct listed_pair {
+    struct listed_side a, b; /* one may have no kernel */
+    enum advice advice;
+    char *message;
+    double ratio;
+    difference_list changes;
+};
+
+struct listed_comparison {
+    struct run a, b;
+    LIST(struct listed_pair) rows;
+    difference_list differences;
+    char *note;
+};
+
+static const struct field change_fields[] = {
+    FIELD(struct difference, field, &codec_string, REQUIRED),
+    {"a", offsetof(struct difference, baseline), &codec_any},
+    {"b", offsetof(struct difference, candidate), &codec_any},
+    {0},
+};
+static const struct codec change_codec = {RECORD(struct difference, change_fields)};
+
+static const struct field side_fields[] = {
+    FIELD(struct listed_side, kernel, &codec_string),
+    FIELD(struct listed_side, params, &params_codec),
+    FIELD(struct listed_side, estimate_ns, &codec_number),
+    {0},
+};
+static const struct codec side_codec = {RECORD(struct listed_side, side_fields)};
+
+static const struct field pair_fields[] = {
+    FIELD(struct listed_pair, a, &side_codec),
+    FIELD(struct listed_pair, b, &side_codec),
+    FIELD(struct listed_pair, advice, ENUM_OF(advice_names)),
+    FIELD(struct listed_pair, message, &codec_string),
+    FIELD(struct listed_pair, ratio, &codec_number),
+    FIELD(struct listed_pair, changes, LIST_OF(&change_codec)),
+    {0},
+};
+static const struct codec pair_codec = {RECORD(struct listed_pair, pair_fields)};
+
+static const struct field reply_fields[] = {
+    FIELD(struct listed_comparison, a, &run_codec),
+    FIELD(struct listed_comparison, b, &run_codec),
+    FIELD(struct listed_comparison, rows, LIST_OF(&pair_codec)),
+    FIELD(struct listed_comparison, differences, LIST_OF(&change_codec)),
+    FIELD(struct listed_comparison, note, &codec_string),
+    {0},
+};
+static const struct codec reply_codec = {RECORD(struct listed_comparison, reply_fields)};
+
+static void listed_comparison_clear(struct listed_comparison *comparison)
 {
-    const char *a = json_text(row, "a.kernel"), *b = json_text(row, "b.kernel");
-    AUTO(free) char *params = format_pairs(json_at(row, a ? "a.params" : "b.params"), NULL);
+    codec_clear(&reply_codec, comparison);
+}
+
+static char *row_label(const struct listed_pair *row)
+{
+    const char *a = row->a.kernel, *b = row->b.kernel;
+    AUTO(free) char *params = format_params(a ? &row->a.params : &row->b.params, NULL);
     bool differ = a && b && !string_equal(a, b);
     return xasprintf("%s%s%s%s%s", a ?: b ?: "", differ ? " and " : "", differ ? b : "",
                      params ? " " : "", params ?: "");
 }
 
-static void add_row(struct table *table, const cJSON *row)
+static void add_row(struct table *table, const struct listed_pair *row)
 {
     table_take(table, STYLE_PLAIN, row_label(row));
-    table_take(table, STYLE_PLAIN, format_time(json_number(row, "a.estimate_ns")));
-    table_take(table, STYLE_PLAIN, format_time(json_number(row, "b.estimate_ns")));
-    table_take(table, STYLE_BOLD, format_change(json_number(row, "ratio") - 1));
+    table_take(table, STYLE_PLAIN, format_time(row->a.estimate_ns));
+    table_take(table, STYLE_PLAIN, format_time(row->b.estimate_ns));
+    table_take(table, STYLE_BOLD, format_change(row->ratio - 1));
     table_add(table,
-              json_is(row, "advice", "faster")   ? STYLE_GOOD
-              : json_is(row, "advice", "slower") ? STYLE_BAD
-                                                 : STYLE_PLAIN,
-              json_text(row, "advice"));
-    table_add(table, STYLE_DIM, json_text(row, "message"));
+              row->advice == ADVICE_FASTER   ? STYLE_GOOD
+              : row->advice == ADVICE_SLOWER ? STYLE_BAD
+                                             : STYLE_PLAIN,
+              enum_name(advice_names, row->advice));
+    table_add(table, STYLE_DIM, row->message);
 }
 
-static void print_differences(const char *label, const cJSON *differences)
+static void print_differences(const char *label, const difference_list *differences)
 {
-    JSON_EACH(difference, differences, "") {
-        AUTO(free) char *a = format_value(json_at(difference, "a"));
-        AUTO(free) char *b = format_value(json_at(difference, "b"));
-        terminal_print(STYLE_PLAIN, "%s: %s is %s in a, and %s in b\n", label,
-                       json_text(difference, "field"), a ?: "absent", b ?: "absent");
+    LIST_EACH(difference, *differences) {
+        AUTO(free) char *a = format_value(difference->baseline);
+        AUTO(free) char *b = format_value(difference->candidate);
+        terminal_print(STYLE_PLAIN, "%s: %s is %s in a, and %s in b\n", label, difference->field,
+                       a ?: "absent", b ?: "absent");
     }
 }
 
-static void view(const cJSON *reply)
+static void print_comparison(const struct listed_comparison *comparison)
 {
     SCOPED(table_clear) struct table table = {"kernel|>a|>b|>change|advice|"};
-    JSON_EACH(row, reply, "rows")
+    LIST_EACH(row, comparison->rows)
         add_row(&table, row);
     table_print(&table, 0);
     terminal_print(STYLE_PLAIN, "\n");
-    JSON_EACH(row, reply, "rows") {
+    LIST_EACH(row, comparison->rows) {
         AUTO(free) char *label = row_label(row);
-        print_differences(label, json_at(row, "changes"));
+        print_differences(label, &row->changes);
     }
-    print_differences("conditions", json_at(reply, "differences"));
-    terminal_print(STYLE_DIM, "%s\n", json_text(reply, "note") ?: "");
+    print_differences("conditions", &comparison->differences);
+    terminal_print(STYLE_DIM, "%s\n", comparison->note ?: "");
 }
 
 static char *comparison_path(const struct daemon_query *query, const char *route,
@@ -100,10 +165,15 @@ static int compare(struct daemon_query *query, struct error *err)
         return compare_profiles(query, err);
     AUTO(free) char *path = comparison_path(query, "/compare", NULL);
     AUTO(cJSON_Delete) cJSON *reply = NULL;
+    SCOPED(listed_comparison_clear) struct listed_comparison comparison = {0};
     TRY(client_get(query->client, path, &reply, err));
-    if (json_is(reply, "a.kind", "profile") && json_is(reply, "b.kind", "profile"))
+    TRY(client_decode(&reply_codec, reply, &comparison, err));
+    if (run_traits(&comparison.a).has_profiles && run_traits(&comparison.b).has_profiles)
         return compare_profiles(query, err);
-    (query->json ? print_json : view)(reply);
+    if (query->json)
+        print_json(reply);
+    else
+        print_comparison(&comparison);
     return 0;
 }
 

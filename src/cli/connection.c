@@ -1,7 +1,6 @@
 #include "cli/connection.h"
 
 #include "base/file.h"
-#include "base/suggest.h"
 #include "terminal/terminal.h"
 
 #include <fcntl.h>
@@ -57,15 +56,27 @@ int daemon_query_connect(struct daemon_query *query, struct error *err)
     return query->client ? 0 : client_open(&query->connection, &query->client, err);
 }
 
+int daemon_query_print(const struct daemon_query *query, const cJSON *reply,
+                       const struct reply_view *view, struct error *err)
+{
+    if (query->json) {
+        print_json(reply);
+        return 0;
+    }
+    AUTO(free) void *value = xcalloc(1, view->codec->size);
+    TRY(client_decode(view->codec, reply, value, err));
+    view->print(value);
+    codec_clear(view->codec, value);
+    return 0;
+}
+
 int daemon_query_show(struct daemon_query *query, const struct client_request *request,
-                      void (*view)(const cJSON *reply), struct error *err)
+                      const struct reply_view *view, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = NULL;
     TRY(daemon_query_connect(query, err));
     TRY(client_ask(query->client, request, view ? &reply : NULL, err));
-    if (view)
-        (query->json ? print_json : view)(reply);
-    return 0;
+    return view ? daemon_query_print(query, reply, view, err) : 0;
 }
 
 const char *daemon_query_operand(const struct daemon_query *query, size_t index)
@@ -73,22 +84,15 @@ const char *daemon_query_operand(const struct daemon_query *query, size_t index)
     return index < query->operands.count ? query->operands.items[index] : NULL;
 }
 
-int catalogue_find_problem(const cJSON *catalogue, const char *name, const cJSON **problem,
-                           struct error *err)
-{
-    struct suggestion suggestion = {.given = name};
-    *problem = json_find(json_at(catalogue, "problems"), "name", name);
-    if (*problem)
-        return 0;
-    JSON_EACH(known, catalogue, "problems")
-        suggest_offer(&suggestion, json_text(known, "name") ?: "");
-    error_format(err, ERROR_NOT_FOUND, "unknown problem \"%s\"", name);
-    return suggest_explain(&suggestion, err);
-}
-
 void print_json(const cJSON *json)
 {
     AUTO(free) char *text = json_to_string(json);
+    puts(text);
+}
+
+void print_as_json(const struct codec *codec, const void *value)
+{
+    AUTO(free) char *text = codec_to_string(codec, value);
     puts(text);
 }
 

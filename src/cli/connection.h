@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "client/client.h"
+#include "client/replies.h"
 
 /* Groups over a struct client_settings. The second is for commands that run kernels. */
 extern const struct flag connection_flags[], local_job_flags[];
@@ -25,21 +25,30 @@ int daemon_query_main(const struct command *command, int argc, char **argv,
                       struct daemon_query *query,
                       int (*job)(struct daemon_query *query, struct error *err));
 
-/* Done by the two below; it waits until then so that bad usage is refused first. */
+/* Call it once the arguments are checked, so that bad usage is refused first. A second call does
+ * nothing. */
 int daemon_query_connect(struct daemon_query *query, struct error *err);
 
-/* Sends a request, and prints the reply as JSON if that was asked for, or else with `view`. */
+/* How a reply is shown to a person: `print` gets the value that `codec` reads. */
+struct reply_view {
+    const struct codec *codec;
+    void (*print)(const void *value);
+};
+
+/* Prints the reply whole if --json was given, and otherwise with `view`. */
+int daemon_query_print(const struct daemon_query *query, const cJSON *reply,
+                       const struct reply_view *view, struct error *err);
+
+/* Connects, sends a request, and prints its reply likewise. With no view, nothing is printed. */
 int daemon_query_show(struct daemon_query *query, const struct client_request *request,
-                      void (*view)(const cJSON *reply), struct error *err);
+                      const struct reply_view *view, struct error *err);
 
 /* The operand at `index`, or NULL. */
 const char *daemon_query_operand(const struct daemon_query *query, size_t index);
 
-/* In the reply of /kernels. */
-int catalogue_find_problem(const cJSON *catalogue, const char *name, const cJSON **problem,
-                           struct error *err);
-
 void print_json(const cJSON *json);
+/* For a value that the command has made itself. A daemon's reply is printed as it came. */
+void print_as_json(const struct codec *codec, const void *value);
 /* Copies what the daemon has at `path` to standard output. */
 int print_reply(struct client *client, const char *path, struct error *err);
 /* Or to a file. */

@@ -1,5 +1,6 @@
 /* kgauge counters: the metrics that a profile can read. */
 #include "cli/connection.h"
+#include "model/metrics.h"
 #include "terminal/format.h"
 #include "terminal/table.h"
 
@@ -11,21 +12,32 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void view(const cJSON *reply)
+static bool has_type(const struct chip_metrics *chip, enum metric_type type)
 {
+    LIST_EACH(metric, chip->metrics)
+        if (metric->type == type)
+            return true;
+    return false;
+}
+
+static void print_metrics(const void *value)
+{
+    const struct chip_metrics *chip = value;
     SCOPED(table_clear) struct table table = {"metric|type|description"};
-    JSON_EACH(metric, reply, "metrics") {
-        table_add(&table, STYLE_BOLD, json_text(metric, "name"));
-        table_add(&table, STYLE_PLAIN, json_text(metric, "type"));
-        table_add(&table, STYLE_PLAIN, json_text(metric, "description"));
+    LIST_EACH(metric, chip->metrics) {
+        table_add(&table, STYLE_BOLD, metric->name);
+        table_add(&table, STYLE_PLAIN, enum_name(metric_type_names, metric->type));
+        table_add(&table, STYLE_PLAIN, metric->description);
     }
     table_print_or(&table, "no metric matches");
-    JSON_EACH(type, reply, "suffixes") {
-        AUTO(free) char *suffixes = format_list(type, 4);
-        if (suffixes && json_find(json_at(reply, "metrics"), "type", type->string))
-            terminal_print(STYLE_DIM, "A %s takes a suffix: %s\n", type->string, suffixes);
+    for (enum metric_type type = 0; type < METRIC_TYPES; type++) {
+        AUTO(free) char *suffixes = format_list(&chip->suffixes.of[type], 4);
+        if (suffixes && has_type(chip, type))
+            terminal_print(STYLE_DIM, "A %s takes a suffix: %s\n", metric_type_names[type], suffixes);
     }
 }
+
+static const struct reply_view view = {&chip_metrics_codec, print_metrics};
 
 static int list(struct daemon_query *query, struct error *err)
 {
@@ -35,7 +47,7 @@ static int list(struct daemon_query *query, struct error *err)
     text_add(&path, "/counters");
     path_add_query(&path, "match", daemon_query_operand(query, 0));
     path_add_fields(&path, query->fields);
-    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, &view, err);
 }
 
 static int run(int argc, char **argv)

@@ -1,4 +1,6 @@
 /* kgauge dataset: numbers to fill a kernel's inputs with. */
+#include "dataset/dataset.h"
+
 #include "base/file.h"
 #include "cli/action.h"
 #include "cli/random_numbers.h"
@@ -7,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { FILE_LIMIT_BYTES = 256 << 20, FORM_FIELD_LIMIT = 8 };
+enum { FORM_FIELD_LIMIT = 8 };
 
 struct dataset_arguments {
     struct daemon_query query; /* its fields are the form's */
@@ -29,35 +31,37 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void add_row(struct table *table, const cJSON *dataset)
+static void print_datasets(const void *value)
 {
-    table_add(table, json_true(dataset, "current") ? STYLE_BOLD : STYLE_DIM,
-              json_text(dataset, "name"));
-    table_take(table, STYLE_PLAIN, format_id(json_text(dataset, "id")));
-    table_add(table, STYLE_PLAIN, json_text(dataset, "type"));
-    table_take(table, STYLE_PLAIN, xasprintf("%" PRId64, json_integer(dataset, "count")));
-    table_take(table, STYLE_PLAIN, format_list(json_at(dataset, "head"), INT32_MAX));
+    const dataset_list *datasets = value;
+    SCOPED(table_clear) struct table table = {"data set|version|type|>count|starts with"};
+    LIST_EACH(dataset, *datasets) {
+        table_add(&table, dataset->current ? STYLE_BOLD : STYLE_DIM, dataset->name);
+        table_take(&table, STYLE_PLAIN, format_id(dataset->id));
+        table_add(&table, STYLE_PLAIN, enum_name(dtype_names, dataset->type));
+        table_take(&table, STYLE_PLAIN, xasprintf("%" PRId64, dataset->count));
+        table_take(&table, STYLE_PLAIN, format_list(&dataset->head, SIZE_MAX));
+    }
+    table_print_or(&table, "there are no such data sets");
 }
 
-/* Of one data set, or of the list of them. */
-static void view(const cJSON *reply)
+static void print_upload(const void *value)
 {
-    SCOPED(table_clear) struct table table = {"data set|version|type|>count|starts with"};
-    if (json_at(reply, "id"))
-        add_row(&table, reply);
-    JSON_EACH(dataset, reply, "datasets")
-        add_row(&table, dataset);
-    table_print_or(&table, "there are no such data sets");
-    JSON_EACH(note, reply, "notes")
-        terminal_print(STYLE_WARNING, "%s\n", json_text(note, ""));
+    const struct dataset *dataset = value;
+    print_datasets(&(dataset_list){(struct dataset *)dataset, 1});
+    LIST_EACH(note, dataset->notes)
+        terminal_print(STYLE_WARNING, "%s\n", *note);
 }
+
+static const struct reply_view list_view = {LIST_IN("datasets", &dataset_codec), print_datasets};
+static const struct reply_view upload_view = {&dataset_codec, print_upload};
 
 static int list(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, "/datasets");
     path_add_query(&path, "name", daemon_query_operand(query, 0));
-    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, &list_view, err);
 }
 
 static int send_file(struct daemon_query *query, const char *filename, const struct text *contents,
@@ -66,12 +70,12 @@ static int send_file(struct daemon_query *query, const char *filename, const str
     SCOPED(string_list_clear) string_list values = {0};
     struct form_part parts[FORM_FIELD_LIMIT + 2] = {
         {"file", filename, {text_string(contents), contents->length}}};
-    JSON_EACH(field, query->fields, "") {
+    JSON_EACH(field, query->fields) {
         char *value = *LIST_ADD(values) = format_value(field);
         parts[values.count] = (struct form_part){field->string, NULL, {value, strlen(value)}};
     }
     return daemon_query_show(query, &(struct client_request){"POST", "/datasets", .parts = parts},
-                             view, err);
+                             &upload_view, err);
 }
 
 static int upload(struct daemon_query *query, struct error *err)
@@ -80,7 +84,7 @@ static int upload(struct daemon_query *query, struct error *err)
     const char *path = daemon_query_operand(query, 0);
     if (((struct dataset_arguments *)query)->random)
         return error_set(err, ERROR_INVALID, "--min, --max and --seed are for dataset create");
-    TRY(file_read(path, FILE_LIMIT_BYTES, &contents, err));
+    TRY(file_read(path, DATASET_LIMIT_BYTES, &contents, err));
     return send_file(query, path_name(path), &contents, err);
 }
 
@@ -94,7 +98,7 @@ static int create(struct daemon_query *query, struct error *err)
         return error_set(err, ERROR_INVALID,
                          "dataset create takes --type, --min, --max and --seed");
     TRY(random_numbers(json_text(fields, "type"), daemon_query_operand(query, 1),
-                       ((struct dataset_arguments *)query)->random, FILE_LIMIT_BYTES, &elements,
+                       ((struct dataset_arguments *)query)->random, DATASET_LIMIT_BYTES, &elements,
                        err));
     cJSON_AddStringToObject(fields, "name", daemon_query_operand(query, 0));
     cJSON_AddStringToObject(fields, "format", "raw");

@@ -1,24 +1,23 @@
 /* kgauge doctor: what is wrong with a machine, and how to mend it. */
 #include "cli/connection.h"
-#include "client/checkup.h"
 #include "client/endpoint.h"
+#include "client/health.h"
 #include "terminal/terminal.h"
 
-static void view(const cJSON *reply)
+static void print_checks(const health_check_list *checks)
 {
-    JSON_EACH(check, reply, "checks") {
-        terminal_print(json_is(check, "status", "ok")      ? STYLE_GOOD
-                       : json_is(check, "status", "fault") ? STYLE_BAD
-                                                           : STYLE_WARNING,
-                       "%-8s", json_text(check, "status"));
-        terminal_print(STYLE_PLAIN, "%-5s %-12s %s\n", json_text(check, "device") ?: "",
-                       json_text(check, "name"), json_text(check, "message"));
-        if (json_text(check, "remedy"))
-            terminal_print(STYLE_BOLD, "%27sfix: %s\n", "", json_text(check, "remedy"));
+    static const enum style styles[] = {
+        [HEALTH_OK] = STYLE_GOOD, [HEALTH_WARNING] = STYLE_WARNING, [HEALTH_FAULT] = STYLE_BAD};
+    LIST_EACH(check, *checks) {
+        terminal_print(styles[check->status], "%-8s", health_status_names[check->status]);
+        terminal_print(STYLE_PLAIN, "%-5s %-12s %s\n", check->device ?: "", check->name,
+                       check->message);
+        if (check->remedy)
+            terminal_print(STYLE_BOLD, "%27sfix: %s\n", "", check->remedy);
     }
 }
 
-/* People ask before they have started a daemon. */
+/* People run this before they have started a daemon, so with none it checks this machine. */
 static int choose_daemon(struct client_settings *connection, struct error *err)
 {
     SCOPED(endpoint_clear) struct endpoint endpoint = {0};
@@ -31,13 +30,18 @@ static int choose_daemon(struct client_settings *connection, struct error *err)
 
 static int examine(struct daemon_query *query, struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *reply = cJSON_CreateObject();
-    cJSON *checks = cJSON_AddArrayToObject(reply, "checks");
+    SCOPED(health_checks_clear) health_check_list checks = {0};
     TRY(choose_daemon(&query->connection, err));
     TRY(daemon_query_connect(query, err));
-    TRY(checkup_run(query->client, checks, err));
-    (query->json ? print_json : view)(reply);
-    return json_find(checks, "status", "fault") ? EXIT_FAILED : 0;
+    TRY(health_examine(query->client, &checks, err));
+    if (query->json)
+        print_as_json(health_checks_codec, &checks);
+    else
+        print_checks(&checks);
+    LIST_EACH(check, checks)
+        if (check->status == HEALTH_FAULT)
+            return EXIT_FAILED;
+    return 0;
 }
 
 static int run(int argc, char **argv)

@@ -56,14 +56,14 @@ static int prepare(struct submission *submission, struct error *err)
     return 0;
 }
 
-static int save_export(struct client *client, const cJSON *run, const char *query, const char *file,
+static int save_export(struct client *client, const struct run *run, const char *query, const char *file,
                        struct error *err)
 {
-    AUTO(free) char *path = run_path(run, query);
+    AUTO(free) char *path = run_path(run->id, query);
     return file ? save_reply(client, path, file, err) : 0;
 }
 
-static int conclude(struct submission *submission, struct client *client, const cJSON *run,
+static int conclude(struct submission *submission, struct client *client, const struct run *run,
                     struct error *err)
 {
     const struct gate_arguments *settings = (const struct gate_arguments *)submission;

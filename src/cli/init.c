@@ -32,7 +32,7 @@ static cJSON *builtin_problems(void)
         AUTO(cJSON_Delete) cJSON *manifest = NULL;
         if (string_starts(asset->name, "kernels/") && strstr(asset->name, "/manifest.json") &&
             json_parse(asset->data, asset->size, &manifest, &ignored) == 0)
-            JSON_EACH(problem, manifest, "problems")
+            JSON_EACH(problem, json_get(manifest, "problems"))
                 json_put(problems, json_text(problem, "name"), cJSON_Duplicate(problem, true));
     }
     return problems;
@@ -46,7 +46,7 @@ static int make_draft(struct init_arguments *settings, const struct plugin_file 
     AUTO(cJSON_Delete) cJSON *builtins = settings->source.problem ? NULL : builtin_problems();
     AUTO(free) char *stem = path_stem(file->path);
     SCOPED(string_list_clear) string_list taken = {0};
-    JSON_EACH(builtin, builtins, "")
+    JSON_EACH(builtin, builtins)
         *LIST_ADD(taken) = xstrdup(builtin->string);
     if (settings->source.problem) {
         TRY(daemon_query_connect(&settings->query, err));

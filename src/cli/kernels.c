@@ -3,71 +3,74 @@
 #include "terminal/format.h"
 #include "terminal/table.h"
 
-static void print_buffers(const cJSON *problem)
+static void print_buffers(const struct listed_problem *problem)
 {
     SCOPED(table_clear) struct table table = {"buffer|role|type|count"};
-    JSON_EACH(buffer, problem, "definition.buffers") {
-        table_add(&table, STYLE_PLAIN, json_text(buffer, "name"));
-        table_add(&table, STYLE_PLAIN, json_text(buffer, "role"));
-        table_add(&table, STYLE_PLAIN, json_text(buffer, "type"));
-        table_take(&table, STYLE_PLAIN, format_value(json_at(buffer, "count")));
+    LIST_EACH(buffer, problem->definition.buffers) {
+        table_add(&table, STYLE_PLAIN, buffer->name);
+        table_add(&table, STYLE_PLAIN, buffer->role);
+        table_add(&table, STYLE_PLAIN, buffer->type);
+        table_take(&table, STYLE_PLAIN, format_value(buffer->count));
     }
     table_print(&table, 2);
     terminal_print(STYLE_PLAIN, "\n");
 }
 
-static void print_variants(const cJSON *problem, const cJSON *kernels)
+static void print_variants(const struct kernel_listing *listing, const char *problem)
 {
     SCOPED(table_clear) struct table table = {"variant|on|origin|parameters|description"};
-    JSON_EACH(kernel, kernels, "") {
-        if (!json_is(kernel, "problem", json_text(problem, "name")))
+    LIST_EACH(kernel, listing->kernels) {
+        if (!string_equal(kernel->problem, problem))
             continue;
-        table_add(&table, json_true(kernel, "available") ? STYLE_PLAIN : STYLE_DIM,
-                  json_text(kernel, "variant"));
-        table_add(&table, STYLE_PLAIN, json_text(kernel, "runs_on"));
-        table_add(&table, STYLE_PLAIN, json_text(kernel, "origin"));
-        table_take(&table, STYLE_PLAIN, format_pairs(json_at(kernel, "variant_params"), NULL));
-        table_add(&table, STYLE_PLAIN,
-                  json_true(kernel, "available") ? json_text(kernel, "description")
-                                                 : "(cannot run here)");
+        table_add(&table, kernel->available ? STYLE_PLAIN : STYLE_DIM, kernel->variant);
+        table_add(&table, STYLE_PLAIN, kernel->runs_on);
+        table_add(&table, STYLE_PLAIN, enum_name(plugin_origin_names, kernel->origin));
+        table_take(&table, STYLE_PLAIN, format_params(&kernel->variant_params, NULL));
+        table_add(&table, STYLE_PLAIN, kernel->available ? kernel->description : "(cannot run here)");
     }
     table_print(&table, 2);
 }
 
-static void print_reasons(const cJSON *kernels)
+/* Naming no problem asks for all of them. */
+static bool is_wanted(const string_list *names, const char *problem)
+{
+    return !names->count || string_list_has(names, problem);
+}
+
+static void print_reasons(const struct kernel_listing *listing, const string_list *names)
 {
     SCOPED(string_list_clear) string_list said = {0};
-    JSON_EACH(kernel, kernels, "") {
-        const char *reason = json_text(kernel, "reason");
-        if (!reason || string_list_has(&said, reason))
+    LIST_EACH(kernel, listing->kernels) {
+        if (!kernel->reason || !is_wanted(names, kernel->problem) ||
+            string_list_has(&said, kernel->reason))
             continue;
-        *LIST_ADD(said) = xstrdup(reason);
-        terminal_print(STYLE_WARNING, "%s cannot run here: %s\n", json_text(kernel, "name"),
-                       reason);
+        *LIST_ADD(said) = xstrdup(kernel->reason);
+        terminal_print(STYLE_WARNING, "%s cannot run here: %s\n", kernel->name, kernel->reason);
     }
 }
 
-static void view(const cJSON *reply, bool in_detail)
+static void print_problems(const struct kernel_listing *listing, const string_list *names)
 {
-    JSON_EACH(problem, reply, "problems") {
-        AUTO(free) char *params = format_pairs(json_at(problem, "params"), NULL);
-        const char *description = json_text(problem, "description");
-        terminal_print(STYLE_BOLD, "%s", json_text(problem, "name"));
+    LIST_EACH(problem, listing->problems) {
+        if (!is_wanted(names, problem->name))
+            continue;
+        AUTO(free) char *params = format_params(&problem->params, NULL);
+        terminal_print(STYLE_BOLD, "%s", problem->name);
         terminal_print(STYLE_PLAIN, "%s%s%s%s\n", params ? " " : "", params ?: "",
-                       description ? ": " : "", description ?: "");
-        if (in_detail)
+                       problem->description ? ": " : "", problem->description ?: "");
+        if (names->count)
             print_buffers(problem);
-        print_variants(problem, json_at(reply, "kernels"));
+        print_variants(listing, problem->name);
         terminal_print(STYLE_PLAIN, "\n");
     }
-    print_reasons(json_at(reply, "kernels"));
+    print_reasons(listing, names);
 }
 
-static void keep_named(cJSON *list, const char *path, const string_list *names)
+static void keep_wanted(cJSON *list, const char *member, const string_list *names)
 {
     for (cJSON *item = json_first(list), *next; item; item = next) {
         next = item->next;
-        if (!string_list_has(names, json_text(item, path) ?: ""))
+        if (!is_wanted(names, json_text(item, member)))
             cJSON_Delete(cJSON_DetachItemViaPointer(list, item));
     }
 }
@@ -75,19 +78,19 @@ static void keep_named(cJSON *list, const char *path, const string_list *names)
 static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = NULL;
-    const cJSON *problem = NULL;
+    SCOPED(kernel_listing_clear) struct kernel_listing listing = {0};
     TRY(daemon_query_connect(query, err));
     TRY(client_get(query->client, "/kernels", &reply, err));
+    TRY(client_decode(&kernel_listing_codec, reply, &listing, err));
     LIST_EACH(name, query->operands)
-        TRY(catalogue_find_problem(reply, *name, &problem, err));
-    if (query->operands.count) {
-        keep_named(json_at(reply, "problems"), "name", &query->operands);
-        keep_named(json_at(reply, "kernels"), "problem", &query->operands);
+        TRY(listing_check_problem(&listing, *name, err));
+    if (!query->json) {
+        print_problems(&listing, &query->operands);
+        return 0;
     }
-    if (query->json)
-        print_json(reply);
-    else
-        view(reply, query->operands.count > 0);
+    keep_wanted(json_get(reply, "problems"), "name", &query->operands);
+    keep_wanted(json_get(reply, "kernels"), "problem", &query->operands);
+    print_json(reply);
     return 0;
 }
 

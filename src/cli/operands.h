@@ -1,7 +1,7 @@
 /* What people type for a request's parameters, tags and inputs. */
 #pragma once
 
-#include "base/json_path.h"
+#include "base/json.h"
 
 /* NAME=VALUES, where the values have commas between. Each is a whole number, 2^20 or 1e6, or LOW..HIGH,
  * which doubles. */

@@ -1,6 +1,5 @@
 #include "cli/output.h"
 
-#include "client/await.h"
 #include "report/export.h"
 #include "terminal/terminal.h"
 #include "terminal/view.h"
@@ -31,75 +30,90 @@ int output_check(const struct output_settings *settings, struct error *err)
     return settings->format ? export_find(settings->format, &format, err) : 0;
 }
 
-static int fetch_samples(struct client *client, const cJSON *run, cJSON **samples,
-                         struct error *err)
+static int ask_for_samples(struct client *client, const struct run *run, cJSON **reply,
+                           struct error *err)
 {
-    AUTO(free) char *path = run_path(run, "/samples");
-    return client_ask(client, &(struct client_request){.path = path, .must_finish = true}, samples,
+    AUTO(free) char *path = run_path(run->id, "/samples");
+    return client_ask(client, &(struct client_request){.path = path, .must_finish = true}, reply,
                       err);
 }
 
-static void print_clock(const cJSON *result, const char *clock)
+static int fetch_samples(struct client *client, const struct run *run, run_samples *samples,
+                         struct error *err)
 {
-    const char *kernel = json_text(result, "kernel") ?: "";
-    AUTO(free) char *params = format_pairs(json_at(result, "params"), NULL);
-    size_t index = 0;
-    /* Names hold nothing that needs quotes, but a spreadsheet takes a leading - for a formula. */
-    JSON_EACH(sample, result, clock)
-        printf("%s%s,%s,%s,%s,%zu,%" PRId64 "\n", *kernel == '-' ? "'" : "", kernel, params ?: "",
-               json_text(result, "gate.side") ?: "", clock, index++, json_integer(sample, ""));
+    AUTO(cJSON_Delete) cJSON *reply = NULL;
+    TRY(ask_for_samples(client, run, &reply, err));
+    return client_decode(run_samples_codec, reply, samples, err);
 }
 
-static int print_samples(struct client *client, bool as_json, cJSON *run, struct error *err)
+static void print_clock(const struct result_samples *result, const char *clock,
+                        const sample_list *samples)
 {
-    AUTO(cJSON_Delete) cJSON *samples = NULL;
+    const char *side = result->gate ? enum_name(side_names, result->gate->side) : "";
+    AUTO(free) char *params = format_params(&result->params, NULL);
+    /* Names hold nothing that needs quotes, but a spreadsheet takes a leading - for a formula. */
+    for (size_t i = 0; i < samples->count; i++)
+        printf("%s%s,%s,%s,%s,%zu,%" PRId64 "\n", *result->kernel == '-' ? "'" : "", result->kernel,
+               params ?: "", side, clock, i, samples->items[i]);
+}
+
+static int print_samples_as_csv(struct client *client, const struct run *run, struct error *err)
+{
+    SCOPED(run_samples_clear) run_samples samples = {0};
     TRY(fetch_samples(client, run, &samples, err));
-    cJSON *result = json_first(json_at(run, "results"));
-    if (!as_json)
-        puts("kernel,params,side,clock,sample,ns");
-    JSON_EACH(series, samples, "results") {
-        for (const char *const *clock = (const char *[]){"gpu", "wall", NULL}; *clock; clock++)
-            if (!as_json)
-                print_clock(series, *clock);
-            else if (result)
-                json_put(json_object_in(result, "samples"), *clock,
-                         cJSON_DetachItemFromObjectCaseSensitive(series, *clock));
-        result = result ? result->next : NULL;
+    puts("kernel,params,side,clock,sample,ns");
+    LIST_EACH(result, samples) {
+        print_clock(result, "gpu", &result->samples.gpu);
+        print_clock(result, "wall", &result->samples.wall);
     }
-    if (as_json)
-        print_json(run);
     return 0;
 }
 
-static int print_export(struct client *client, const cJSON *run, const char *format,
+/* Moves each result's samples from the one reply into the other. */
+static int print_samples_as_json(struct client *client, struct run_reply *reply, struct error *err)
+{
+    AUTO(cJSON_Delete) cJSON *samples = NULL;
+    TRY(ask_for_samples(client, &reply->run, &samples, err));
+    cJSON *from = json_first(json_get(samples, "results"));
+    cJSON *to = json_first(json_get(reply->json, "results"));
+    for (; from && to; from = from->next, to = to->next) {
+        cJSON *clocks = json_object_in(to, "samples");
+        json_put(clocks, "gpu", cJSON_DetachItemFromObjectCaseSensitive(from, "gpu"));
+        json_put(clocks, "wall", cJSON_DetachItemFromObjectCaseSensitive(from, "wall"));
+    }
+    print_json(reply->json);
+    return 0;
+}
+
+static int print_export(struct client *client, const struct run *run, const char *format,
                         struct error *err)
 {
     AUTO(free) char *query = xasprintf("?format=%s", format);
-    AUTO(free) char *path = run_path(run, query);
+    AUTO(free) char *path = run_path(run->id, query);
     return print_reply(client, path, err);
 }
 
-static int print_results(struct client *client, const cJSON *run, const cJSON *earlier,
+static int print_results(struct client *client, const struct run *run, const result_list *earlier,
                          struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *samples = NULL;
+    SCOPED(run_samples_clear) run_samples samples = {0};
     int64_t count = 0;
-    JSON_EACH(result, run, "results")
-        count +=
-            json_integer(result, "timings.gpu.count") + json_integer(result, "timings.wall.count");
+    LIST_EACH(result, run->results)
+        count += MIN(result_sample_count(result), HISTOGRAM_SAMPLE_LIMIT + 1);
     if (count && count <= HISTOGRAM_SAMPLE_LIMIT)
         TRY(fetch_samples(client, run, &samples, err));
-    view_results(&(struct run_view){run, samples, earlier});
+    view_results(&(struct run_view){run, &samples, earlier});
     view_profiles(run);
     return 0;
 }
 
-static int print_for_people(struct client *client, const cJSON *run, const cJSON *earlier,
-                            struct error *err)
+/* A kind of run that this release does not know is shown as a table of its results. */
+static int print_for_people(struct client *client, const struct run *run,
+                            const result_list *earlier, struct error *err)
 {
-    if (json_is(run, "kind", "gate"))
+    if (run_traits(run).has_verdict)
         view_gate(run);
-    else if (json_is(run, "kind", "placement"))
+    else if (run_traits(run).has_maps)
         TRY(print_export(client, run, "map", err));
     else
         TRY(print_results(client, run, earlier, err));
@@ -107,23 +121,27 @@ static int print_for_people(struct client *client, const cJSON *run, const cJSON
     return 0;
 }
 
-/* Those forms are for programs, and someone who watches the job would not see why it failed. */
-static void note_failures(const cJSON *run)
+/* JSON and the exports go to programs, so failures are also noted on standard error. */
+static void note_failures(const struct run *run)
 {
-    JSON_EACH(result, run, "results")
-        if (!json_is(result, "status", "ok") && !json_is(result, "status", "skipped"))
-            terminal_note("%s: %s", json_text(result, "kernel"), json_text(result, "message"));
-    if (json_text(run, "message"))
-        terminal_note("run %" PRId64 ": %s", json_integer(run, "id"), json_text(run, "message"));
+    LIST_EACH(result, run->results)
+        if (result->status != STATUS_OK && result->status != STATUS_SKIPPED)
+            terminal_note("%s: %s", result->kernel,
+                          result->message ?: enum_name(result_status_names, result->status));
+    if (run->message)
+        terminal_note("run %" PRId64 ": %s", run->id, run->message);
 }
 
-int output_run(struct client *client, const struct output_settings *settings, cJSON *run,
-               const cJSON *earlier, struct error *err)
+int output_run(struct client *client, const struct output_settings *settings,
+               struct run_reply *reply, const result_list *earlier, struct error *err)
 {
-    if (settings->samples)
-        TRY(print_samples(client, settings->json, run, err));
+    const struct run *run = &reply->run;
+    if (settings->samples && settings->json)
+        TRY(print_samples_as_json(client, reply, err));
+    else if (settings->samples)
+        TRY(print_samples_as_csv(client, run, err));
     else if (settings->json)
-        print_json(run);
+        print_json(reply->json);
     else if (settings->csv || settings->format)
         TRY(print_export(client, run, settings->format ?: "csv", err));
     else
@@ -132,17 +150,17 @@ int output_run(struct client *client, const struct output_settings *settings, cJ
     return 0;
 }
 
-int run_exit_status(const cJSON *run)
+int run_exit_status(const struct run *run)
 {
-    if (json_is(run, "kind", "gate"))
-        return verdict_exit_status(run);
-    return json_is(run, "state", "done") ? 0 : EXIT_FAILED;
+    if (run_traits(run).has_verdict)
+        return verdict_exit_status(run->verdict);
+    return run->state == STATE_DONE ? 0 : EXIT_FAILED;
 }
 
-int verdict_exit_status(const cJSON *run)
+int verdict_exit_status(enum verdict verdict)
 {
-    return json_is(run, "verdict", "pass")           ? 0
-           : json_is(run, "verdict", "fail")         ? EXIT_FAILED
-           : json_is(run, "verdict", "inconclusive") ? EXIT_INCONCLUSIVE
-                                                     : EXIT_TROUBLE;
+    return verdict == VERDICT_PASS           ? 0
+           : verdict == VERDICT_FAIL         ? EXIT_FAILED
+           : verdict == VERDICT_INCONCLUSIVE ? EXIT_INCONCLUSIVE
+                                             : EXIT_TROUBLE;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/connection.h"
+#include "client/await.h"
 
 struct output_settings {
     bool json, csv, samples;
@@ -14,11 +15,11 @@ extern const struct flag output_flags[];
 /* Refuses forms that exclude each other, and unknown ones, before anything is run. */
 int output_check(const struct output_settings *settings, struct error *err);
 
-/* `earlier` is a run to show the change from, or NULL. */
-int output_run(struct client *client, const struct output_settings *settings, cJSON *run,
-               const cJSON *earlier, struct error *err);
+/* `earlier` has the results to show changes from, or is NULL. */
+int output_run(struct client *client, const struct output_settings *settings, struct run_reply *reply,
+ const result_list *earlier, struct error *err);
 
 /* For a gate, by its verdict. */
-int run_exit_status(const cJSON *run);
+int run_exit_status(const struct run *run);
 /* For a gate or a suite. */
-int verdict_exit_status(const cJSON *run);
+int verdict_exit_status(enum verdict verdict);

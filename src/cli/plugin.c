@@ -4,29 +4,36 @@
 #include "terminal/format.h"
 #include "terminal/table.h"
 
-static void view(const cJSON *reply)
+static void print_plugins(const void *value)
 {
+    const struct plugin_listing *listing = value;
     SCOPED(table_clear) struct table table = {"plugin|version|origin|added|kernels"};
-    JSON_EACH(plugin, reply, "plugins") {
-        table_add(&table, json_true(plugin, "current") ? STYLE_BOLD : STYLE_DIM,
-                  json_text(plugin, "name"));
-        table_take(&table, STYLE_PLAIN, format_id(json_text(plugin, "id")));
-        table_add(&table, STYLE_PLAIN, json_text(plugin, "origin"));
-        table_take(&table, STYLE_PLAIN, format_date(json_text(plugin, "added_at")));
-        table_take(&table, STYLE_PLAIN, format_list(json_at(plugin, "kernels"), 3));
+    LIST_EACH(plugin, listing->plugins) {
+        table_add(&table, plugin->current ? STYLE_BOLD : STYLE_DIM, plugin->name);
+        table_take(&table, STYLE_PLAIN, format_id(plugin->id));
+        table_add(&table, STYLE_PLAIN, enum_name(plugin_origin_names, plugin->origin));
+        table_take(&table, STYLE_PLAIN, format_date(plugin->added_ms));
+        table_take(&table, STYLE_PLAIN, format_list(&plugin->kernels, 3));
     }
     table_print_or(&table, "there is no plugin of that name");
-    JSON_EACH(rejection, reply, "rejected")
-        terminal_print(STYLE_BAD, "rejected %s: %s\n", json_text(rejection, "path"),
-                       json_text(rejection, "reason"));
+    LIST_EACH(rejection, listing->rejected)
+        terminal_print(STYLE_BAD, "rejected %s: %s\n", rejection->path, rejection->reason);
 }
+
+static void print_id(const void *plugin)
+{
+    terminal_print(STYLE_PLAIN, "%s\n", ((const struct listed_plugin *)plugin)->id);
+}
+
+static const struct reply_view list_view = {&plugin_listing_codec, print_plugins};
+static const struct reply_view upload_view = {&listed_plugin_codec, print_id};
 
 static int list(struct daemon_query *query, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, "/plugins");
     path_add_query(&path, "name", daemon_query_operand(query, 0));
-    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, &list_view, err);
 }
 
 static int upload(struct daemon_query *query, struct error *err)
@@ -35,11 +42,8 @@ static int upload(struct daemon_query *query, struct error *err)
     TRY(daemon_query_connect(query, err));
     LIST_EACH(path, query->operands) {
         AUTO(cJSON_Delete) cJSON *plugin = NULL;
-        TRY(source_upload(query->client, &settings->source, *path, NULL, &plugin, err));
-        if (query->json)
-            print_json(plugin);
-        else
-            terminal_print(STYLE_PLAIN, "%s\n", json_text(plugin, "id"));
+        TRY(source_upload_as_json(query->client, &settings->source, *path, NULL, &plugin, err));
+        TRY(daemon_query_print(query, plugin, &upload_view, err));
     }
     return 0;
 }

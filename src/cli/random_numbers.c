@@ -13,7 +13,8 @@ struct number_range {
 
 static double option(const cJSON *options, const char *name, double otherwise)
 {
-    return json_at(options, name) ? json_number(options, name) : otherwise;
+    const cJSON *given = json_get(options, name);
+    return given ? given->valuedouble : otherwise;
 }
 
 static int read_spread(const char *type, const cJSON *options, struct number_range *spread,

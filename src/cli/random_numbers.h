@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json_path.h"
+#include "base/json.h"
 
 /* Adds uniform random elements, as they lie in memory. `type` and `count` are as typed, and `options`
  * may have min, max and seed. The same arguments give the same bytes on any machine. */

@@ -6,7 +6,6 @@
 #include "terminal/table.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -30,24 +29,49 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void view(const cJSON *reply)
+/* An item of GET /reports. */
+struct listed_report {
+    char *name;
+    int64_t run, created_ms, bytes;
+};
+
+typedef LIST(struct listed_report) report_list;
+
+static const struct field report_fields[] = {
+    FIELD(struct listed_report, name, &codec_string, REQUIRED),
+    FIELD(struct listed_report, run, &codec_int),
+    {"created_at", offsetof(struct listed_report, created_ms), &timestamp_codec},
+    FIELD(struct listed_report, bytes, &codec_int),
+    {0},
+};
+static const struct codec report_codec = {RECORD(struct listed_report, report_fields)};
+
+static void print_reports(const void *value)
 {
+    const report_list *reports = value;
     SCOPED(table_clear) struct table table = {">run|made|>size|report"};
-    JSON_EACH(report, reply, "reports") {
-        table_take(&table, STYLE_BOLD, xasprintf("%" PRId64, json_integer(report, "run")));
-        table_take(&table, STYLE_PLAIN, format_date(json_text(report, "created_at")));
-        table_take(&table, STYLE_PLAIN, format_bytes(json_number(report, "bytes")));
-        table_add(&table, STYLE_PLAIN, json_text(report, "name"));
+    LIST_EACH(report, *reports) {
+        table_take(&table, STYLE_BOLD, format_nonzero(report->run));
+        table_take(&table, STYLE_PLAIN, format_date(report->created_ms));
+        table_take(&table, STYLE_PLAIN, format_bytes((double)report->bytes));
+        table_add(&table, STYLE_PLAIN, report->name);
     }
     table_print_or(&table, "there are no such reports");
 }
 
+static const struct reply_view view = {LIST_IN("reports", &report_codec), print_reports};
+
+static void report_list_clear(report_list *reports)
+{
+    codec_clear(view.codec, reports);
+}
+
 static int name_of_run(struct client *client, const char *id, char **name, struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *run = NULL;
-    TRY(client_get_run(client, id, &run, err));
-    *name = xstrdup(json_text(run, "report.name"));
-    AUTO(free) char *path = run_path(run, "/report");
+    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    TRY(client_get_run(client, id, &reply, err));
+    *name = reply.run.report ? xstrdup(reply.run.report->name) : NULL;
+    AUTO(free) char *path = run_path(reply.run.id, "/report");
     /* The daemon knows why there is none. */
     return *name ? 0 : client_ask(client, &(struct client_request){.path = path}, NULL, err);
 }
@@ -58,13 +82,13 @@ static int find_name(struct daemon_query *query, const char *list_path, char **n
     const char *given = daemon_query_operand(query, 0);
     if (given && !given[strspn(given, "0123456789")])
         return name_of_run(query->client, given, name, err);
-    AUTO(cJSON_Delete) cJSON *reply = NULL;
-    TRY(client_get(query->client, list_path, &reply, err));
-    const cJSON *reports = json_at(reply, "reports");
+    SCOPED(report_list_clear) report_list reports = {0};
+    TRY(client_fetch(query->client, list_path, view.codec, &reports, err));
     AUTO(free)
     char *full = xasprintf("%s%s", given ?: "", strstr(given ?: "", EXTENSION) ? "" : EXTENSION);
-    *name =
-        xstrdup(json_text(given ? json_find(reports, "name", full) : json_first(reports), "name"));
+    LIST_EACH(report, reports)
+        if (!*name && (!given || string_equal(report->name, full)))
+            *name = xstrdup(report->name);
     if (!*name && given)
         return error_set(err, ERROR_NOT_FOUND,
                          "no report is named %s; kgauge report --list shows them", full);
@@ -74,7 +98,7 @@ static int find_name(struct daemon_query *query, const char *list_path, char **n
     return 0;
 }
 
-/* The name is another machine's word, and must not choose the folder or the kind of file. */
+/* The name comes from another machine, so it must not choose the folder or the kind of file. */
 static int check_name(const char *name, struct error *err)
 {
     if (!name || strchr(name, '/') || !string_equal(strrchr(name, '.'), EXTENSION))
@@ -95,7 +119,7 @@ static int download(struct client *client, const char *name, const char *folder,
     return file_replace(file, text_string(&reply.body), reply.body.length, 0644, err);
 }
 
-/* It outlives this command, and keeps none of its pipes open. */
+/* The viewer outlives this command, and keeps none of its pipes open. */
 static int open_in(const char *app, const char *file, struct error *err)
 {
     posix_spawn_file_actions_t actions;
@@ -137,7 +161,7 @@ static int fetch(struct daemon_query *query, struct error *err)
     text_add(&path, query->operands.count ? "/reports?limit=1000" : "/reports");
     path_add_query(&path, "tag", settings->tag);
     if (settings->list)
-        return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
+        return daemon_query_show(query, &(struct client_request){.path = path.data}, &view, err);
     TRY(daemon_query_connect(query, err));
     TRY(find_name(query, path.data, &name, err));
     TRY(check_name(name, err));

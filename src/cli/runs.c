@@ -3,8 +3,6 @@
 #include "terminal/table.h"
 #include "terminal/view.h"
 
-#include <inttypes.h>
-
 struct runs_arguments {
     struct daemon_query query;
     string_list tags;
@@ -26,31 +24,32 @@ static const struct flag flags[] = {
     {0},
 };
 
-static char *format_commit(const cJSON *run)
+static char *format_commit(const string_map *tags)
 {
-    const char *commit = json_text(run, "tags.commit");
-    return commit ? xasprintf("%.8s%s", commit, json_is(run, "tags.dirty", "true") ? "+" : "")
-                  : NULL;
+    const char *commit = string_map_get(tags, "commit");
+    bool dirty = string_equal(string_map_get(tags, "dirty"), "true");
+    return commit ? xasprintf("%.8s%s", commit, dirty ? "+" : "") : NULL;
 }
 
-static void view(const cJSON *reply)
+static void print_runs(const void *value)
 {
+    const struct run_page *page = value;
     SCOPED(table_clear) struct table table = {">run|queued|kind|outcome|branch|commit|kernels"};
-    JSON_EACH(run, reply, "runs") {
-        const char *outcome = json_text(run, "verdict") ?: json_text(run, "state");
-        table_take(&table, STYLE_BOLD, xasprintf("%" PRId64, json_integer(run, "id")));
-        table_take(&table, STYLE_PLAIN, format_date(json_text(run, "created_at")));
-        table_add(&table, STYLE_PLAIN, json_text(run, "kind"));
-        table_add(&table, outcome_style(outcome), outcome);
-        table_add(&table, STYLE_PLAIN, json_text(run, "tags.branch"));
-        table_take(&table, STYLE_PLAIN, format_commit(run));
-        table_take(&table, STYLE_PLAIN, format_list(json_at(run, "kernels"), 2));
+    LIST_EACH(run, page->runs) {
+        table_take(&table, STYLE_BOLD, format_nonzero(run->id));
+        table_take(&table, STYLE_PLAIN, format_date(run->created_ms));
+        table_add(&table, STYLE_PLAIN, enum_name(run_kind_names, run->kind));
+        table_add(&table, outcome_style(run), outcome_name(run));
+        table_add(&table, STYLE_PLAIN, string_map_get(&run->tags, "branch"));
+        table_take(&table, STYLE_PLAIN, format_commit(&run->tags));
+        table_take(&table, STYLE_PLAIN, format_list(&run->kernels, 2));
     }
     table_print_or(&table, "there are no such runs");
-    AUTO(free) char *next = format_value(json_at(reply, "next"));
-    if (next && !cJSON_IsNull(json_at(reply, "next")))
-        terminal_note("for older runs, add --cursor %s", next);
+    if (page->next)
+        terminal_note("for older runs, add --cursor %s", page->next);
 }
+
+static const struct reply_view view = {&run_page_codec, print_runs};
 
 static int list(struct daemon_query *query, struct error *err)
 {
@@ -59,10 +58,10 @@ static int list(struct daemon_query *query, struct error *err)
     path_add_fields(&path, query->fields);
     LIST_EACH(tag, ((struct runs_arguments *)query)->tags)
         path_add_query(&path, "tag", *tag);
-    return daemon_query_show(query, &(struct client_request){.path = path.data}, view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path.data}, &view, err);
 }
 
-/* A filter that was passed over would seem to have protected the runs that it leaves out. */
+/* Filters are refused and not ignored, or "delete 1 2 --state failed" would seem safer than it is. */
 static int act_on_runs(struct daemon_query *query, const char *method, const char *rest,
                        struct error *err)
 {

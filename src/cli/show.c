@@ -1,6 +1,7 @@
 /* kgauge show: a stored run. */
 #include "cli/output.h"
-#include "client/await.h"
+
+#include <inttypes.h>
 
 struct show_arguments {
     struct daemon_query query;
@@ -17,32 +18,31 @@ static const struct flag flags[] = {
     {0},
 };
 
-static int fetch_newest(struct client *client, cJSON **run, struct error *err)
+static int fetch_newest(struct client *client, struct run_reply *reply, struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *page = NULL;
-    TRY(client_get(client, "/runs?limit=1", &page, err));
-    const cJSON *newest = json_first(json_at(page, "runs"));
-    if (!newest)
+    SCOPED(run_page_clear) struct run_page page = {0};
+    TRY(client_fetch(client, "/runs?limit=1", &run_page_codec, &page, err));
+    if (!page.runs.count)
         return error_set(err, ERROR_NOT_FOUND, "there are no runs yet; try kgauge run vector_add");
-    AUTO(free) char *path = run_path(newest, "");
-    return client_get(client, path, run, err);
+    AUTO(free) char *id = xasprintf("%" PRId64, page.runs.items[0].id);
+    return client_get_run(client, id, reply, err);
 }
 
 static int show(struct daemon_query *query, struct error *err)
 {
     const struct show_arguments *settings = (const struct show_arguments *)query;
-    AUTO(cJSON_Delete) cJSON *run = NULL;
+    SCOPED(run_reply_clear) struct run_reply reply = {0};
     if (query->operands.count > 1)
         return command_misused(&show_command, "name one run", err);
     TRY(output_check(&settings->output, err));
     TRY(daemon_query_connect(query, err));
     TRY(query->operands.count
-            ? client_get_run(query->client, daemon_query_operand(query, 0), &run, err)
-            : fetch_newest(query->client, &run, err));
+            ? client_get_run(query->client, daemon_query_operand(query, 0), &reply, err)
+            : fetch_newest(query->client, &reply, err));
     if (settings->wait)
-        TRY(client_await(query->client, &run, false, err));
-    TRY(output_run(query->client, &settings->output, run, NULL, err));
-    return settings->wait ? run_exit_status(run) : 0;
+        TRY(client_await(query->client, &reply, false, err));
+    TRY(output_run(query->client, &settings->output, &reply, NULL, err));
+    return settings->wait ? run_exit_status(&reply.run) : 0;
 }
 
 static int run(int argc, char **argv)

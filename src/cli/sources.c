@@ -34,7 +34,7 @@ int source_draft(const struct source_settings *settings, const struct plugin_fil
                  const cJSON *problem, const string_list *taken, struct draft *draft,
                  struct error *err)
 {
-    if (file->format != FORMAT_CU)
+    if (!plugin_formats[file->format].is_compiled)
         return error_set(err, ERROR_INVALID,
                          "%s: a manifest can be drafted only from a .cu; draft one from its source "
                          "with kgauge init",
@@ -54,28 +54,30 @@ int source_draft(const struct source_settings *settings, const struct plugin_fil
 int source_find_problem(struct client *client, const char *name, cJSON **definition,
                         string_list *taken, struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *catalogue = NULL;
-    const cJSON *problem = NULL;
-    TRY(client_get(client, "/kernels", &catalogue, err));
-    TRY(catalogue_find_problem(catalogue, name, &problem, err));
-    if (!json_is(problem, "definition.name", name))
+    AUTO(cJSON_Delete) cJSON *reply = NULL;
+    SCOPED(kernel_listing_clear) struct kernel_listing listing = {0};
+    TRY(client_get(client, "/kernels", &reply, err));
+    TRY(client_decode(&kernel_listing_codec, reply, &listing, err));
+    TRY(listing_check_problem(&listing, name, err));
+    const cJSON *given = json_get(json_find(json_get(reply, "problems"), "name", name), "definition");
+    if (!json_is(given, "name", name))
         return error_set(err, ERROR_INVALID, "the daemon does not say how %s is defined", name);
-    JSON_EACH(kernel, catalogue, "kernels")
-        if (json_is(kernel, "problem", name) && json_text(kernel, "variant") &&
-            (!json_is(kernel, "origin", "upload") ||
-             json_is(kernel, "plugin", json_text(problem, "plugin"))))
-            *LIST_ADD(*taken) = xstrdup(json_text(kernel, "variant"));
-    *definition = cJSON_Duplicate(json_at(problem, "definition"), true);
+    const char *definer = listing_problem(&listing, name)->plugin;
+    LIST_EACH(kernel, listing.kernels)
+        if (string_equal(kernel->problem, name) &&
+            (kernel->origin != ORIGIN_UPLOAD || string_equal(kernel->plugin, definer)))
+            *LIST_ADD(*taken) = xstrdup(kernel->variant);
+    *definition = cJSON_Duplicate(given, true);
     return 0;
 }
 
 static void note_launch(const cJSON *variant)
 {
-    JSON_EACH(step, variant, "steps") {
-        AUTO(free) char *grid = format_list(json_at(step, "grid"), 3);
-        AUTO(free) char *block = format_list(json_at(step, "block"), 3);
+    JSON_EACH(step, json_get(variant, "steps")) {
+        AUTO(free) char *grid = format_json_list(json_get(step, "grid"), 3);
+        AUTO(free) char *block = format_json_list(json_get(step, "block"), 3);
         SCOPED(text_clear) struct text args = {0};
-        JSON_EACH(argument, step, "args") {
+        JSON_EACH(argument, json_get(step, "args")) {
             AUTO(free) char *value = format_value(argument->child ?: argument);
             text_add_item(&args, value);
         }
@@ -99,7 +101,7 @@ static int enter_problem(struct client *client, const struct source_settings *se
                          "%s: %s; see kgauge kernels %s, or draft a manifest to mend with kgauge "
                          "init --problem",
                          file->path, draft.gaps.items[0], settings->problem);
-    JSON_EACH(variant, draft.manifest, "variants")
+    JSON_EACH(variant, json_get(draft.manifest, "variants"))
         note_launch(variant);
     LIST_EACH(note, draft.notes)
         terminal_note("%s", *note);
@@ -113,10 +115,10 @@ static bool has_variant_for(const struct text *manifest, const char *problem)
     AUTO(cJSON_Delete) cJSON *json = NULL;
     struct error ignored;
     return json_parse(text_string(manifest), manifest->length, &json, &ignored) == 0 &&
-           json_find(json_at(json, "variants"), "problem", problem);
+           json_find(json_get(json, "variants"), "problem", problem);
 }
 
-int source_upload(struct client *client, const struct source_settings *settings, const char *path,
+int source_upload_as_json(struct client *client, const struct source_settings *settings, const char *path,
                   string_list *inputs, cJSON **plugin, struct error *err)
 {
     SCOPED(plugin_file_clear)
@@ -134,4 +136,12 @@ int source_upload(struct client *client, const struct source_settings *settings,
         (steered || !has_variant_for(&file.manifest, settings->problem)))
         TRY(enter_problem(client, settings, &file, err));
     return plugin_file_upload(client, &file, plugin, err);
+}
+
+int source_upload(struct client *client, const struct source_settings *settings, const char *path,
+                  string_list *inputs, struct listed_plugin *plugin, struct error *err)
+{
+    AUTO(cJSON_Delete) cJSON *reply = NULL;
+    TRY(source_upload_as_json(client, settings, path, inputs, &reply, err));
+    return client_decode(&listed_plugin_codec, reply, plugin, err);
 }

@@ -23,7 +23,10 @@ extern const struct flag source_query_flags[];
 /* Uploads the file, with a manifest drafted for --problem if it needs one. `inputs` may be NULL; it
  * gets the paths that the plugin depends on, even after a failure. */
 int source_upload(struct client *client, const struct source_settings *settings, const char *path,
-                  string_list *inputs, cJSON **plugin, struct error *err);
+                  string_list *inputs, struct listed_plugin *plugin, struct error *err);
+/* The same, but it gives the daemon's reply as it came. */
+int source_upload_as_json(struct client *client, const struct source_settings *settings,
+                          const char *path, string_list *inputs, cJSON **plugin, struct error *err);
 
 /* `taken` gets the names of the problem's variants that a draft must leave alone. */
 int source_find_problem(struct client *client, const char *name, cJSON **definition,

@@ -48,7 +48,7 @@ struct submitter {
     string_list files, kernels;
     struct client *client;
     string_list watched;
-    cJSON *earlier; /* see terminal/earlier.h */
+    result_list earlier; /* see terminal/earlier.h */
 };
 
 static void submitter_clear(struct submitter *submitter)
@@ -57,7 +57,7 @@ static void submitter_clear(struct submitter *submitter)
     string_list_clear(&submitter->files);
     string_list_clear(&submitter->kernels);
     string_list_clear(&submitter->watched);
-    cJSON_Delete(submitter->earlier);
+    earlier_clear(&submitter->earlier);
 }
 
 static int sort_operands(struct submitter *submitter, const string_list *operands,
@@ -101,29 +101,26 @@ static int check_usage(const struct command *command, const struct submitter *su
     return output_check(&submission->output, err);
 }
 
-/* By its id, so that someone else's upload of the same name cannot take its place. */
+/* The request names the upload by its id, so that someone else's upload of the same name cannot take its place. */
 static int add_file(struct submitter *submitter, const char *path, cJSON *names, struct error *err)
 {
     const struct source_settings *source = &submitter->submission->source;
-    AUTO(cJSON_Delete) cJSON *plugin = NULL;
+    SCOPED(listed_plugin_clear) struct listed_plugin plugin = {0};
     TRY(source_upload(submitter->client, source, path, &submitter->watched, &plugin, err));
-    AUTO(free) char *name = xasprintf("%s@%s", source->problem ?: "", json_text(plugin, "id"));
+    AUTO(free) char *name = xasprintf("%s@%s", source->problem ?: "", plugin.id);
     cJSON_AddItemToArray(names, cJSON_CreateString(name));
     return 0;
 }
 
-/* A lone kernel is named, so that it is paired with a candidate of any name. */
 static int upload_baseline(struct submitter *submitter, cJSON *request, struct error *err)
 {
     const char *path = json_text(request, "baseline");
-    AUTO(cJSON_Delete) cJSON *plugin = NULL;
+    SCOPED(listed_plugin_clear) struct listed_plugin plugin = {0};
     if (!path || !names_plugin_file(path))
         return 0;
     TRY(source_upload(submitter->client, &submitter->submission->source, path, &submitter->watched,
                       &plugin, err));
-    const cJSON *kernels = json_at(plugin, "kernels");
-    const char *lone = cJSON_GetArraySize(kernels) == 1 ? json_text(kernels->child, "") : NULL;
-    AUTO(free) char *name = xasprintf("%s@%s", lone ?: "", json_text(plugin, "id"));
+    AUTO(free) char *name = plugin_as_baseline(&plugin);
     cJSON_ReplaceItemInObjectCaseSensitive(request, "baseline", cJSON_CreateString(name));
     return 0;
 }
@@ -146,31 +143,30 @@ static int fill_request(struct submitter *submitter, cJSON *request, struct erro
     return 0;
 }
 
-static void print_ticket(const struct submission *submission, const cJSON *run)
+static void print_queued(const struct submission *submission, const struct run_reply *reply)
 {
     if (submission->output.json)
-        print_json(run);
+        print_json(reply->json);
     else
-        printf("%" PRId64 "\n", json_integer(run, "id"));
+        printf("%" PRId64 "\n", reply->run.id);
 }
 
 /* An upload stays in its problem, so a forgotten one can fail every later run there. */
-static void note_failed_rivals(const cJSON *request, const cJSON *run)
+static void note_failed_rivals(const cJSON *request, const struct run *run)
 {
     SCOPED(string_list_clear) string_list known = {0};
-    JSON_EACH(name, request, "kernel")
-        if (strchr(json_text(name, ""), '@'))
-            *LIST_ADD(known) = xstrdup(strchr(json_text(name, ""), '@') + 1);
-    JSON_EACH(result, run, "results") {
-        const char *plugin = json_text(result, "plugin");
-        if (!plugin || json_is(result, "status", "ok") || json_is(result, "status", "skipped") ||
-            string_list_has(&known, plugin))
+    JSON_EACH(name, json_get(request, "kernel"))
+        if (strchr(name->valuestring, '@'))
+            *LIST_ADD(known) = xstrdup(strchr(name->valuestring, '@') + 1);
+    LIST_EACH(result, run->results) {
+        if (!result->plugin || result->status == STATUS_OK || result->status == STATUS_SKIPPED ||
+            string_list_has(&known, result->plugin))
             continue;
-        *LIST_ADD(known) = xstrdup(plugin);
+        *LIST_ADD(known) = xstrdup(result->plugin);
         terminal_note(
             "%s failed, and is not from this file; --alone leaves it out, and if it is an "
             "old upload, kgauge plugin delete %.12s retires it",
-            json_text(result, "kernel"), plugin);
+            result->kernel, result->plugin);
     }
 }
 
@@ -179,15 +175,16 @@ static int run_once(struct submitter *submitter, struct error *err)
 {
     struct submission *submission = submitter->submission;
     AUTO(cJSON_Delete) cJSON *request = cJSON_Duplicate(submission->request, true);
-    AUTO(cJSON_Delete) cJSON *run = NULL;
+    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    struct run *run = &reply.run;
     TRY(fill_request(submitter, request, err));
-    TRY(client_submit(submitter->client, request, &run, err));
+    TRY(client_submit(submitter->client, request, &reply, err));
     if (submission->no_wait) {
-        print_ticket(submission, run);
+        print_queued(submission, &reply);
         return 0;
     }
-    TRY(client_await(submitter->client, &run, true, err));
-    TRY(output_run(submitter->client, &submission->output, run, submitter->earlier, err));
+    TRY(client_await(submitter->client, &reply, true, err));
+    TRY(output_run(submitter->client, &submission->output, &reply, &submitter->earlier, err));
     if (submission->conclude)
         TRY(submission->conclude(submission, submitter->client, run, err));
     if (submission->source.problem && !submission->alone)

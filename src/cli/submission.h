@@ -18,7 +18,7 @@ struct submission {
     /* Either may be NULL. The first adds the command's own flags to the request; the second is called
      * with each run that has ended. */
     int (*prepare)(struct submission *submission, struct error *err);
-    int (*conclude)(struct submission *submission, struct client *client, const cJSON *run,
+    int (*conclude)(struct submission *submission, struct client *client, const struct run *run,
                     struct error *err);
 };
 

@@ -7,7 +7,7 @@
 #include "client/endpoint.h"
 #include "client/git.h"
 #include "client/interrupt.h"
-#include "suite/arrivals.h"
+#include "suite/stored_runs.h"
 #include "suite/freeze.h"
 #include "suite/outcome.h"
 #include "suite/shard.h"
@@ -17,7 +17,7 @@
 struct suite_command {
     struct suite_settings settings;
     struct suite suite;
-    struct home home;
+    struct suite_daemon daemon;
     struct slurm_job job;
 };
 
@@ -27,19 +27,19 @@ static int open_suite(struct suite_command *session, const char *action, struct 
     return suite_settings_read(&session->settings, &session->suite, err);
 }
 
-static int connect_home(struct suite_command *session, struct error *err)
+static int connect_daemon(struct suite_command *session, struct error *err)
 {
     TRY(daemon_query_connect(&session->settings.query, err));
-    session->home = (struct home){session->settings.query.client, session->suite.patience_s};
+    session->daemon = (struct suite_daemon){session->settings.query.client, session->suite.patience_s};
     return 0;
 }
 
 /* Without the scope for /imports, all the measuring would be in vain. */
 static int check_scope(struct client *client, struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *access = NULL;
-    TRY(client_get(client, "/access", &access, err));
-    if (json_is(access, "scope", "admin"))
+    enum scope scope = SCOPE_PUBLIC;
+    TRY(client_get_scope(client, &scope, err));
+    if (scope == SCOPE_ADMIN)
         return 0;
     return error_set(err, ERROR_FORBIDDEN,
                      "a suite's results are imports, which need an admin token; set KGAUGE_TOKEN "
@@ -53,18 +53,18 @@ static int freeze(struct suite_command *session, struct error *err)
         TRY(tags_add_operand(tags, *tag, err));
     if (!session->settings.no_git)
         git_add_tags(daemon_query_operand(&session->settings.query, 0), tags);
-    TRY(connect_home(session, err));
-    TRY(check_scope(session->home.client, err));
-    return suite_freeze(session->home.client, tags, &session->suite, err);
+    TRY(connect_daemon(session, err));
+    TRY(check_scope(session->daemon.client, err));
+    return suite_freeze(session->daemon.client, tags, &session->suite, err);
 }
 
-static int save_form(const struct home *home, const cJSON *outcome, typeof(outcome_junit) *form,
+static int save_form(const struct suite_daemon *daemon, const struct suite_outcome *outcome, typeof(outcome_junit) *form,
                      const char *file, struct error *err)
 {
     SCOPED(text_clear) struct text contents = {0};
     if (!file)
         return 0;
-    TRY(form(home, outcome, &contents, err));
+    TRY(form(daemon, outcome, &contents, err));
     return save_text(&contents, file, err);
 }
 
@@ -72,20 +72,20 @@ static int save_form(const struct home *home, const cJSON *outcome, typeof(outco
 static int conclude(struct suite_command *session, struct error *err)
 {
     const struct suite_settings *settings = &session->settings;
-    const struct home *home = &session->home;
-    AUTO(cJSON_Delete) cJSON *outcome = NULL;
-    TRY(outcome_read(home, &session->suite, settings->shard, &session->job, &outcome, err));
+    const struct suite_daemon *daemon = &session->daemon;
+    SCOPED(outcome_clear) struct suite_outcome outcome = {0};
+    TRY(outcome_read(daemon, &session->suite, settings->shard, &session->job, &outcome, err));
     if (settings->query.json)
-        print_json(outcome);
+        print_as_json(&outcome_codec, &outcome);
     else
-        TRY(outcome_print(home, outcome, err));
-    TRY(save_form(home, outcome, outcome_junit, settings->junit, err));
-    TRY(save_form(home, outcome, outcome_markdown, settings->markdown, err));
-    return verdict_exit_status(outcome);
+        TRY(outcome_print(daemon, &outcome, err));
+    TRY(save_form(daemon, &outcome, outcome_junit, settings->junit, err));
+    TRY(save_form(daemon, &outcome, outcome_markdown, settings->markdown, err));
+    return verdict_exit_status(outcome.verdict);
 }
 
 static int start_job(struct suite_command *session, const string_list *options,
-                     const cJSON *arrivals, struct error *err)
+                     const run_list *stored, struct error *err)
 {
     const struct suite_settings *settings = &session->settings;
     const struct client_settings *connection = &settings->query.connection;
@@ -98,7 +98,7 @@ static int start_job(struct suite_command *session, const string_list *options,
                                    endpoint.token,
                                    connection->certificate ?: getenv("KGAUGE_CACERT")};
     interrupt_catch();
-    TRY(slurm_submit(&slurm, &session->suite, arrivals, &session->job, err));
+    TRY(slurm_submit(&slurm, &session->suite, stored, &session->job, err));
     terminal_note("suite %s is Slurm job %s; its tasks report to %s", session->suite.id,
                   session->job.id, slurm.url);
     if (url_is_loopback(slurm.url))
@@ -106,13 +106,13 @@ static int start_job(struct suite_command *session, const string_list *options,
     return 0;
 }
 
-static int print_ticket(const struct suite_command *session)
+static int print_queued(const struct suite_command *session)
 {
-    AUTO(cJSON_Delete) cJSON *ticket = cJSON_CreateObject();
-    cJSON_AddStringToObject(ticket, "id", session->suite.id);
-    json_put(ticket, "slurm_job", codec_write(&codec_string, &session->job.id));
+    AUTO(cJSON_Delete) cJSON *ids = cJSON_CreateObject();
+    cJSON_AddStringToObject(ids, "id", session->suite.id);
+    json_put(ids, "slurm_job", codec_write(&codec_string, &session->job.id));
     if (session->settings.query.json)
-        print_json(ticket);
+        print_json(ids);
     else
         puts(session->suite.id);
     return 0;
@@ -122,19 +122,19 @@ static int submit(struct daemon_query *query, struct error *err)
 {
     struct suite_command *session = (struct suite_command *)query;
     const string_list options = {query->operands.items + 1, query->operands.count - 1};
-    AUTO(cJSON_Delete) cJSON *arrivals = NULL;
+    SCOPED(run_list_clear) run_list stored = {0};
     if (query->connection.local)
         return error_set(err, ERROR_INVALID, "the tasks report to a daemon, so drop --local");
     TRY(slurm_check_options(&options, err));
     TRY(open_suite(session, "submit", err));
     TRY(freeze(session, err));
-    TRY(arrivals_read(&session->home, &session->suite, &arrivals, err));
-    if (!arrivals_cover(arrivals, &session->suite, 0))
-        TRY(start_job(session, &options, arrivals, err));
+    TRY(stored_runs_read(&session->daemon, &session->suite, &stored, err));
+    if (!stored_runs_cover(&stored, &session->suite, 0))
+        TRY(start_job(session, &options, &stored, err));
     if (session->settings.no_wait)
-        return print_ticket(session);
+        return print_queued(session);
     if (session->job.id)
-        TRY(slurm_await(&session->home, &session->suite, session->settings.deadline_s,
+        TRY(slurm_await(&session->daemon, &session->suite, session->settings.deadline_s,
                         &session->job, err));
     return conclude(session, err);
 }
@@ -149,7 +149,7 @@ static int run_here(struct daemon_query *query, struct error *err)
     if (!session->settings.shard)
         suite_split(&session->suite, 1);
     TRY(freeze(session, err));
-    TRY(shard_run(&session->home, &session->suite, session->settings.shard, err));
+    TRY(shard_run(&session->daemon, &session->suite, session->settings.shard, err));
     return conclude(session, err);
 }
 
@@ -163,17 +163,18 @@ static int task(struct daemon_query *query, struct error *err)
     TRY(file_read("/dev/stdin", 4 * (size_t)SUITE_FILE_LIMIT_BYTES, &frozen, err));
     if (codec_parse(&suite_codec, text_string(&frozen), frozen.length, &session->suite, err) < 0)
         return error_prefix(err, "this is not a suite from kgauge " KGAUGE_VERSION);
-    TRY(connect_home(session, err));
-    TRY(shard_run(&session->home, &session->suite, session->settings.shard, err));
+    TRY(connect_daemon(session, err));
+    TRY(shard_run(&session->daemon, &session->suite, session->settings.shard, err));
     return conclude(session, err);
 }
 
-/* The runs say how the suite was split, which tells whose the missing ones are. */
+/* The stored runs say how many shards there were, which tells the shard of each missing entry. */
 static int split_as_it_was(struct suite_command *session, struct error *err)
 {
-    AUTO(cJSON_Delete) cJSON *arrivals = NULL;
-    TRY(arrivals_read(&session->home, &session->suite, &arrivals, err));
-    const char *slash = strchr(json_text(arrivals->child, "tags.suite_shard") ?: "", '/');
+    SCOPED(run_list_clear) run_list stored = {0};
+    TRY(stored_runs_read(&session->daemon, &session->suite, &stored, err));
+    const char *shard = stored.count ? string_map_get(&stored.items[0].tags, "suite_shard") : NULL;
+    const char *slash = strchr(shard ?: "", '/');
     int64_t shards = slash ? strtoll(slash + 1, NULL, 10) : 0;
     if (shards >= 1 && shards <= SUITE_ENTRY_LIMIT)
         suite_split(&session->suite, shards);
@@ -186,36 +187,44 @@ static int collect(struct daemon_query *query, struct error *err)
     TRY(open_suite(session, "collect", err));
     if (!session->settings.id)
         return error_set(err, ERROR_INVALID, "suite collect needs the --id that the shards had");
-    TRY(connect_home(session, err));
+    TRY(connect_daemon(session, err));
     if (!session->settings.shards)
         TRY(split_as_it_was(session, err));
     return conclude(session, err);
 }
 
+static void print_entries(const struct suite *suite)
+{
+    SCOPED(table_clear) struct table table = {">shard|entry|kind|kernels|baseline"};
+    LIST_EACH(entry, suite->entries) {
+        const cJSON *names =
+            json_get(entry->request, "candidate") ?: json_get(entry->request, "kernel");
+        table_take(&table, STYLE_PLAIN, format_nonzero(entry->shard));
+        table_add(&table, STYLE_BOLD, entry->name);
+        table_add(&table, STYLE_PLAIN, run_kind_names[entry_kind(entry)]);
+        table_take(&table, STYLE_PLAIN,
+                   cJSON_IsArray(names) ? format_json_list(names, 3) : format_value(names));
+        table_add(&table, STYLE_PLAIN, json_text(entry->request, "baseline"));
+    }
+    table_print(&table, 0);
+}
+
+static void print_entries_as_json(const struct suite *suite)
+{
+    AUTO(cJSON_Delete) cJSON *whole = codec_write(&suite_codec, suite);
+    AUTO(cJSON_Delete) cJSON *shown = cJSON_CreateObject();
+    JSON_EACH(entry, json_get(whole, "entries"))
+        cJSON_DeleteItemFromObjectCaseSensitive(entry, "digest");
+    json_put(shown, "shards", cJSON_DetachItemFromObjectCaseSensitive(whole, "shards"));
+    json_put(shown, "entries", cJSON_DetachItemFromObjectCaseSensitive(whole, "entries"));
+    print_json(shown);
+}
+
 static int list(struct daemon_query *query, struct error *err)
 {
     struct suite_command *session = (struct suite_command *)query;
-    SCOPED(table_clear) struct table table = {">shard|entry|kind|kernels|baseline"};
-    AUTO(cJSON_Delete) cJSON *reply = cJSON_CreateObject();
     TRY(open_suite(session, "list", err));
-    AUTO(cJSON_Delete) cJSON *suite = codec_write(&suite_codec, &session->suite);
-    JSON_EACH(entry, suite, "entries") {
-        const cJSON *names =
-            json_at(entry, "request.candidate") ?: json_at(entry, "request.kernel");
-        cJSON_DeleteItemFromObjectCaseSensitive(entry, "digest");
-        table_take(&table, STYLE_PLAIN, format_value(json_at(entry, "shard")));
-        table_add(&table, STYLE_BOLD, json_text(entry, "name"));
-        table_add(&table, STYLE_PLAIN, json_text(entry, "request.kind") ?: "benchmark");
-        table_take(&table, STYLE_PLAIN,
-                   cJSON_IsArray(names) ? format_list(names, 3) : format_value(names));
-        table_add(&table, STYLE_PLAIN, json_text(entry, "request.baseline"));
-    }
-    json_put(reply, "shards", cJSON_DetachItemFromObjectCaseSensitive(suite, "shards"));
-    json_put(reply, "entries", cJSON_DetachItemFromObjectCaseSensitive(suite, "entries"));
-    if (query->json)
-        print_json(reply);
-    else
-        table_print(&table, 0);
+    (query->json ? print_entries_as_json : print_entries)(&session->suite);
     return 0;
 }
 

@@ -13,29 +13,47 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void view_list(const cJSON *reply)
+static void print_tokens(const void *value)
 {
+    const access_token_list *tokens = value;
     SCOPED(table_clear) struct table table = {"token|scope|created|expires|last used"};
-    JSON_EACH(token, reply, "tokens") {
-        table_add(&table, STYLE_BOLD, json_text(token, "name"));
-        table_add(&table, STYLE_PLAIN, json_text(token, "scope"));
-        table_take(&table, STYLE_PLAIN, format_date(json_text(token, "created_at")));
-        table_take(&table, STYLE_PLAIN, format_date(json_text(token, "expires_at")));
-        table_take(&table, STYLE_PLAIN, format_date(json_text(token, "last_used_at")));
+    LIST_EACH(token, *tokens) {
+        table_add(&table, STYLE_BOLD, token->name);
+        table_add(&table, STYLE_PLAIN, enum_name(scope_names, token->scope));
+        table_take(&table, STYLE_PLAIN, format_date(token->created_ms));
+        table_take(&table, STYLE_PLAIN, format_date(token->expires_ms));
+        table_take(&table, STYLE_PLAIN, format_date(token->used_ms));
     }
     table_print_or(&table, "no tokens have been made");
 }
 
-static void view_secret(const cJSON *reply)
+/* The reply of POST /tokens. */
+struct new_token {
+    char *name, *scope, *token;
+};
+
+static const struct field new_token_fields[] = {
+    FIELD(struct new_token, name, &codec_string, REQUIRED),
+    FIELD(struct new_token, scope, &codec_string, REQUIRED),
+    FIELD(struct new_token, token, &codec_string, REQUIRED),
+    {0},
+};
+static const struct codec new_token_codec = {RECORD(struct new_token, new_token_fields)};
+
+static void print_secret(const void *value)
 {
-    terminal_print(STYLE_PLAIN, "%s\n", json_text(reply, "token"));
-    terminal_note("that is the token %s, with the scope %s; it cannot be shown again",
-                  json_text(reply, "name"), json_text(reply, "scope"));
+    const struct new_token *made = value;
+    terminal_print(STYLE_PLAIN, "%s\n", made->token);
+    terminal_note("that is the token %s, with the scope %s; it cannot be shown again", made->name,
+                  made->scope);
 }
+
+static const struct reply_view list_view = {LIST_IN("tokens", &access_token_codec), print_tokens};
+static const struct reply_view secret_view = {&new_token_codec, print_secret};
 
 static int list(struct daemon_query *query, struct error *err)
 {
-    return daemon_query_show(query, &(struct client_request){.path = "/tokens"}, view_list, err);
+    return daemon_query_show(query, &(struct client_request){.path = "/tokens"}, &list_view, err);
 }
 
 static int create(struct daemon_query *query, struct error *err)
@@ -44,7 +62,7 @@ static int create(struct daemon_query *query, struct error *err)
     cJSON_AddStringToObject(body, "name", daemon_query_operand(query, 0));
     if (!json_get(body, "scope"))
         cJSON_AddStringToObject(body, "scope", "run");
-    return daemon_query_show(query, &(struct client_request){"POST", "/tokens", body}, view_secret,
+    return daemon_query_show(query, &(struct client_request){"POST", "/tokens", body}, &secret_view,
                              err);
 }
 

@@ -5,87 +5,94 @@
 
 #include <inttypes.h>
 
-char *run_path(const cJSON *run, const char *rest)
+void run_reply_clear(struct run_reply *reply)
 {
-    return xasprintf("/runs/%" PRId64 "%s", json_integer(run, "id"), rest);
+    cJSON_Delete(STEAL(reply->json));
+    run_clear(&reply->run);
 }
 
-int client_get_run(struct client *client, const char *id, cJSON **run, struct error *err)
+/* After a failure, `reply` is as it was. */
+static int ask_for_run(struct client *client, const struct client_request *request,
+                       struct run_reply *reply, struct error *err)
+{
+    AUTO(cJSON_Delete) cJSON *json = NULL;
+    struct run run;
+    TRY(client_ask(client, request, &json, err));
+    TRY(client_decode(&run_codec, json, &run, err));
+    run_reply_clear(reply);
+    *reply = (struct run_reply){STEAL(json), run};
+    return 0;
+}
+
+char *run_path(int64_t id, const char *rest)
+{
+    return xasprintf("/runs/%" PRId64 "%s", id, rest);
+}
+
+int client_get_run(struct client *client, const char *id, struct run_reply *reply, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, "/runs");
     path_add_segment(&path, id);
-    return client_get(client, path.data, run, err);
+    return ask_for_run(client, &(struct client_request){.path = path.data}, reply, err);
 }
 
-int client_submit(struct client *client, const cJSON *request, cJSON **run, struct error *err)
+int client_submit(struct client *client, const cJSON *request, struct run_reply *reply,
+                  struct error *err)
 {
     interrupt_catch();
     if (interrupted())
         return error_set(err, ERROR_CONFLICT, "interrupted");
     /* Without the answer there would be no id to cancel. */
-    return client_ask(
-        client, &(struct client_request){"POST", "/runs", request, .must_finish = true}, run, err);
+    return ask_for_run(
+        client, &(struct client_request){"POST", "/runs", request, .must_finish = true}, reply, err);
 }
 
-static bool is_pending(const cJSON *run)
+static void show_progress(const struct run *run)
 {
-    return json_is(run, "state", "queued") || json_is(run, "state", "running");
-}
-
-static void show_progress(const cJSON *run)
-{
-    int64_t id = json_integer(run, "id");
-    if (json_is(run, "state", "queued"))
-        terminal_progress("run %" PRId64 ": queued, position %" PRId64, id,
-                          json_integer(run, "queue_position"));
+    const struct progress *progress = &run->progress;
+    if (run->state == STATE_QUEUED)
+        terminal_progress("run %" PRId64 ": queued, position %" PRId64, run->id, run->queue_position);
     else
-        terminal_progress("run %" PRId64 ": %" PRId64 " of %" PRId64 " done  %s  %s", id,
-                          json_integer(run, "progress.done"), json_integer(run, "progress.total"),
-                          json_text(run, "progress.kernel") ?: "",
-                          json_text(run, "progress.stage") ?: "");
+        terminal_progress("run %" PRId64 ": %" PRId64 " of %" PRId64 " done  %s  %s", run->id,
+                          progress->done, progress->total, progress->kernel ?: "",
+                          progress->stage ?: "");
 }
 
-static int refresh(struct client *client, const char *method, const char *rest, cJSON **run,
-                   struct error *err)
+static int refresh(struct client *client, const char *method, const char *rest,
+                   struct run_reply *reply, struct error *err)
 {
-    AUTO(free) char *path = run_path(*run, rest);
-    cJSON *newer = NULL;
-    TRY(client_ask(client, &(struct client_request){method, path, .must_finish = interrupted()},
-                   &newer, err));
-    cJSON_Delete(*run);
-    *run = newer;
-    return 0;
+    AUTO(free) char *path = run_path(reply->run.id, rest);
+    return ask_for_run(client, &(struct client_request){method, path, .must_finish = interrupted()},
+                       reply, err);
 }
 
-static int follow(struct client *client, cJSON **run, struct error *err)
+static int follow(struct client *client, struct run_reply *reply, struct error *err)
 {
-    while (is_pending(*run) && !interrupted()) {
+    while (!run_has_ended(&reply->run) && !interrupted()) {
         /* Each answer holds every result so far, so a long run is asked less often. */
-        double wait_s = 0.2 + (double)json_integer(*run, "progress.done") / 200;
+        double wait_s = 0.2 + (double)reply->run.progress.done / 200;
         AUTO(free) char *query = xasprintf("?wait=%g", terminal_shows_progress() ? wait_s : 30);
-        show_progress(*run);
-        TRY(refresh(client, NULL, query, run, err));
+        show_progress(&reply->run);
+        TRY(refresh(client, NULL, query, reply, err));
     }
     return 0;
 }
 
-static int cancel(struct client *client, cJSON **run, struct error *err)
+/* A conflict means that the run ended first. */
+static int cancel(struct client *client, struct run_reply *reply, struct error *err)
 {
     terminal_progress("cancelling");
-    if (refresh(client, "POST", "/cancel", run, err) == 0)
+    if (refresh(client, "POST", "/cancel", reply, err) == 0)
         return 0;
-    return err->kind == ERROR_CONFLICT ? refresh(client, NULL, "", run, err)
-                                       : -1; /* it has ended */
+    return err->kind == ERROR_CONFLICT ? refresh(client, NULL, "", reply, err) : -1;
 }
 
-int client_await(struct client *client, cJSON **run, bool own, struct error *err)
+int client_await(struct client *client, struct run_reply *reply, bool own, struct error *err)
 {
-    int status = follow(client, run, err);
-    if (interrupted() && is_pending(*run))
-        status = own ? cancel(client, run, err) : error_set(err, ERROR_CONFLICT, "interrupted");
+    int status = follow(client, reply, err);
+    if (interrupted() && !run_has_ended(&reply->run))
+        status = own ? cancel(client, reply, err) : error_set(err, ERROR_CONFLICT, "interrupted");
     terminal_end_progress();
-    if (status < 0)
-        return error_prefix(err, "lost sight of run %" PRId64, json_integer(*run, "id"));
-    return 0;
+    return status < 0 ? error_prefix(err, "lost sight of run %" PRId64, reply->run.id) : 0;
 }

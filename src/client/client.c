@@ -61,20 +61,20 @@ void client_reply_clear(struct client_reply *reply)
     text_clear(&reply->body);
 }
 
-/* What libcurl borrows while a request lasts. */
-struct loans {
+/* What libcurl points to while a request lasts. */
+struct transfer_memory {
     char *url, *json;
     struct curl_slist *headers;
     curl_mime *form;
     char failure[CURL_ERROR_SIZE];
 };
 
-static void loans_clear(struct loans *loans)
+static void transfer_memory_clear(struct transfer_memory *memory)
 {
-    free(loans->url);
-    free(loans->json);
-    curl.slist_free_all(loans->headers);
-    curl.mime_free(loans->form);
+    free(memory->url);
+    free(memory->json);
+    curl.slist_free_all(memory->headers);
+    curl.mime_free(memory->form);
 }
 
 static size_t receive(char *bytes, size_t one, size_t length, void *body)
@@ -92,37 +92,37 @@ static int give_up(void *context, curl_off_t to_get, curl_off_t got, curl_off_t 
 #define SET(option, value) curl.easy_setopt(client->handle, CURLOPT_##option, value)
 
 static void set_body(struct client *client, const struct client_request *request,
-                     struct loans *loans)
+                     struct transfer_memory *memory)
 {
     struct bytes body = request->bytes;
     if (request->json) {
-        loans->json = json_to_string(request->json);
-        body = (struct bytes){loans->json, strlen(loans->json)};
+        memory->json = json_to_string(request->json);
+        body = (struct bytes){memory->json, strlen(memory->json)};
     }
     if (request->parts) {
-        loans->form = curl.mime_init(client->handle);
+        memory->form = curl.mime_init(client->handle);
         for (const struct form_part *part = request->parts; part->name; part++) {
-            curl_mimepart *added = curl.mime_addpart(loans->form);
+            curl_mimepart *added = curl.mime_addpart(memory->form);
             curl.mime_name(added, part->name);
             curl.mime_filename(added, part->filename);
             curl.mime_data(added, part->contents.data, part->contents.length);
         }
-        SET(MIMEPOST, loans->form);
+        SET(MIMEPOST, memory->form);
     } else if (body.data || string_equal(request->method, "POST")) {
         SET(POSTFIELDSIZE_LARGE, (curl_off_t)body.length);
         SET(POSTFIELDS, body.data ?: "");
-        loans->headers = curl.slist_append(
-            loans->headers, request->json ? "Content-Type: application/json"
+        memory->headers = curl.slist_append(
+            memory->headers, request->json ? "Content-Type: application/json"
                                           : "Content-Type: application/octet-stream");
     }
 }
 
 /* Redirects are not followed, so a token goes to one address only. */
 static void set_route(struct client *client, const struct client_request *request,
-                      struct loans *loans)
+                      struct transfer_memory *memory)
 {
-    loans->url = xasprintf("%s%s", client->endpoint.url, request->path);
-    SET(URL, loans->url);
+    memory->url = xasprintf("%s%s", client->endpoint.url, request->path);
+    SET(URL, memory->url);
     SET(CUSTOMREQUEST, request->method);
     SET(PATH_AS_IS, 1L);
     SET(USERAGENT, "kgauge/" KGAUGE_VERSION);
@@ -135,16 +135,16 @@ static void set_route(struct client *client, const struct client_request *reques
         SET(SSL_VERIFYHOST, 0L);
     if (client->endpoint.token) {
         AUTO(free) char *header = xasprintf("Authorization: Bearer %s", client->endpoint.token);
-        loans->headers = curl.slist_append(loans->headers, header);
+        memory->headers = curl.slist_append(memory->headers, header);
     }
     if (request->idempotency_key) {
         AUTO(free) char *header = xasprintf("Idempotency-Key: %s", request->idempotency_key);
-        loans->headers = curl.slist_append(loans->headers, header);
+        memory->headers = curl.slist_append(memory->headers, header);
     }
-    SET(HTTPHEADER, loans->headers);
+    SET(HTTPHEADER, memory->headers);
 }
 
-static void set_patience(struct client *client, const struct client_request *request)
+static void set_time_limits(struct client *client, const struct client_request *request)
 {
     SET(NOSIGNAL, 1L);
     SET(CONNECTTIMEOUT, (long)CONNECT_LIMIT_S);
@@ -154,7 +154,7 @@ static void set_patience(struct client *client, const struct client_request *req
     SET(XFERINFOFUNCTION, give_up);
 }
 
-static int explain_silence(const struct client *client, CURLcode code, const char *failure,
+static int explain_no_answer(const struct client *client, CURLcode code, const char *failure,
                            struct error *err)
 {
     const char *url = client->endpoint.url;
@@ -229,11 +229,11 @@ static int explain_refusal(const struct client *client, const struct client_repl
 int client_send(struct client *client, const struct client_request *request,
                 struct client_reply *reply, struct error *err)
 {
-    SCOPED(loans_clear) struct loans loans = {0};
-    set_body(client, request, &loans);
-    set_route(client, request, &loans);
-    set_patience(client, request);
-    SET(ERRORBUFFER, loans.failure);
+    SCOPED(transfer_memory_clear) struct transfer_memory memory = {0};
+    set_body(client, request, &memory);
+    set_route(client, request, &memory);
+    set_time_limits(client, request);
+    SET(ERRORBUFFER, memory.failure);
     SET(WRITEFUNCTION, receive);
     SET(WRITEDATA, &reply->body);
     CURLcode code = curl.easy_perform(client->handle);
@@ -241,7 +241,7 @@ int client_send(struct client *client, const struct client_request *request,
     curl.easy_reset(client->handle);
     /* A daemon that refuses an upload from its headers does not read the rest. */
     if (code != CURLE_OK && reply->status < 400)
-        return explain_silence(client, code, loans.failure, err);
+        return explain_no_answer(client, code, memory.failure, err);
     client->answered = true;
     return reply->status < 300 ? 0 : explain_refusal(client, reply, err);
 }
@@ -259,4 +259,26 @@ int client_ask(struct client *client, const struct client_request *request, cJSO
 int client_get(struct client *client, const char *path, cJSON **json, struct error *err)
 {
     return client_ask(client, &(struct client_request){.path = path}, json, err);
+}
+
+int client_decode(const struct codec *codec, const cJSON *json, void *value, struct error *err)
+{
+    if (codec_read_leniently(codec, json, value, err) == 0)
+        return 0;
+    return error_set(err, ERROR_UNAVAILABLE, "the answer is not a kgauge daemon's: %s",
+                     err->message);
+}
+
+int client_ask_for(struct client *client, const struct client_request *request,
+                   const struct codec *codec, void *value, struct error *err)
+{
+    AUTO(cJSON_Delete) cJSON *json = NULL;
+    TRY(client_ask(client, request, &json, err));
+    return client_decode(codec, json, value, err);
+}
+
+int client_fetch(struct client *client, const char *path, const struct codec *codec, void *value,
+                 struct error *err)
+{
+    return client_ask_for(client, &(struct client_request){.path = path}, codec, value, err);
 }

@@ -1,8 +1,11 @@
 /* Requests to a daemon, be it on another machine or, with --local, in this process. One thread uses
- * a client. Replies stay JSON, since the daemon may be newer and know more fields; see json_path.h. */
+ * a client.
+ *
+ * The daemon may be of a later release, so replies are read leniently (see base/codec.h), and --json
+ * prints the reply itself and not the struct. */
 #pragma once
 
-#include "base/json_path.h"
+#include "base/codec.h"
 #include "client/path.h"
 #include "service/service.h"
 
@@ -52,3 +55,11 @@ int client_send(struct client *client, const struct client_request *request,
 int client_ask(struct client *client, const struct client_request *request, cJSON **json,
                struct error *err);
 int client_get(struct client *client, const char *path, cJSON **json, struct error *err);
+
+/* Reads a reply, or a part of one, into a struct, which it overwrites. */
+int client_decode(const struct codec *codec, const cJSON *json, void *value, struct error *err);
+/* client_ask() and client_get(), followed by client_decode(). */
+int client_ask_for(struct client *client, const struct client_request *request,
+                   const struct codec *codec, void *value, struct error *err);
+int client_fetch(struct client *client, const char *path, const struct codec *codec, void *value,
+                 struct error *err);

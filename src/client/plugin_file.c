@@ -39,7 +39,7 @@ static int read_input(struct plugin_file *file, const char *path, size_t limit_b
     return (is_text ? file_read_text : file_read)(path, limit_bytes, contents, err);
 }
 
-/* Here the fault can be put to the right file; the daemon knows only the plugin's name. */
+/* Checked here so that the error names the right file. The daemon knows only the plugin's name. */
 static int check_syntax(const char *path, const struct text *manifest, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *json = NULL;
@@ -64,7 +64,7 @@ static int read_manifest(struct plugin_file *file, const char *source, struct er
         return 0;
     if (err->kind != ERROR_NOT_FOUND)
         return -1;
-    bool commented = file->format <= FORMAT_PTX && manifest_from_comment(source, &file->manifest);
+    bool commented = plugin_formats[file->format].is_text && manifest_from_comment(source, &file->manifest);
     return commented ? check_syntax(file->path, &file->manifest, err) : 0;
 }
 
@@ -72,7 +72,7 @@ static int check_contents(const struct plugin_file *file, struct error *err)
 {
     if (!file->contents.length)
         return error_set(err, ERROR_INVALID, "%s is empty", file->path);
-    if (file->format == FORMAT_CU && strlen(file->contents.data) != file->contents.length)
+    if (plugin_formats[file->format].is_compiled && strlen(file->contents.data) != file->contents.length)
         return error_set(err, ERROR_INVALID,
                          "%s holds a NUL byte, so it is not source; save it as UTF-8, or if it is "
                          "compiled, name it .cubin, .fatbin or .so",
@@ -91,12 +91,12 @@ int plugin_file_read(struct plugin_file *file, struct error *err)
             string_equal(extension_of(file->path), ".c")
                 ? "; make a .so of it with cc -O2 -shared -fPIC"
                 : "");
-    TRY(read_input(file, file->path, PLUGIN_LIMIT_BYTES, file->format <= FORMAT_PTX,
+    TRY(read_input(file, file->path, PLUGIN_LIMIT_BYTES, plugin_formats[file->format].is_text,
                    &file->contents, err));
     TRY(check_contents(file, err));
     if (!file->ignore_manifest)
         TRY(read_manifest(file, text_string(&file->contents), err));
-    if (file->format != FORMAT_CU)
+    if (!plugin_formats[file->format].is_compiled)
         return 0;
     AUTO(free) char *source = text_take(&file->contents);
     struct header_folders folders = {file->path, file->include_folders, &file->inputs};
@@ -105,14 +105,20 @@ int plugin_file_read(struct plugin_file *file, struct error *err)
                          &file->contents, err);
 }
 
-int plugin_file_upload(struct client *client, const struct plugin_file *file, cJSON **plugin,
-                       struct error *err)
+int plugin_file_check_manifest(const struct plugin_file *file, struct error *err)
 {
     if (!file->manifest.length)
         return error_set(err, ERROR_INVALID,
                          "%s has no manifest; draft one with kgauge init, or enter a known problem "
                          "with --problem",
                          file->path);
+    return 0;
+}
+
+int plugin_file_upload(struct client *client, const struct plugin_file *file, cJSON **plugin,
+                       struct error *err)
+{
+    TRY(plugin_file_check_manifest(file, err));
     const struct form_part parts[] = {
         {"file", path_name(file->path), {text_string(&file->contents), file->contents.length}},
         {"manifest", NULL, {file->manifest.data, file->manifest.length}},

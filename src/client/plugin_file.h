@@ -1,7 +1,7 @@
 /* A plugin on this machine's disk, made ready to upload. */
 #pragma once
 
-#include "client/client.h"
+#include "client/replies.h"
 
 /* Start with `path`, and if there are any, `manifest_path` and `include_folders`. */
 struct plugin_file {
@@ -18,7 +18,10 @@ struct plugin_file {
 int plugin_file_read(struct plugin_file *file, struct error *err);
 void plugin_file_clear(struct plugin_file *file);
 
-/* `plugin` gets the daemon's description of it. */
+/* Fails, and says how to get one, if it has no manifest. */
+int plugin_file_check_manifest(const struct plugin_file *file, struct error *err);
+
+/* `plugin` gets the daemon's description of it, which listed_plugin_codec reads. */
 int plugin_file_upload(struct client *client, const struct plugin_file *file, cJSON **plugin,
                        struct error *err);
 

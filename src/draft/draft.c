@@ -168,7 +168,7 @@ int draft_manifest(const struct draft_request *request, struct draft *draft, str
     SCOPED(outline_clear) struct outline outline = outline_read(request->source);
     SCOPED(tokens_clear) struct tokens chosen = tokens_read(request->kernel ?: "");
     SCOPED(signature_list_clear) signature_list all = {0};
-    const char *first_type = json_text(json_first(json_at(request->problem, "buffers")), "type");
+    const char *first_type = json_text(json_first(json_get(request->problem, "buffers")), "type");
     signatures_find(&outline, (struct range){chosen.first, chosen.end},
                     MAX(enum_find(dtype_names, first_type ?: "f32"), 0), &all);
     if (!all.count)

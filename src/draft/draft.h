@@ -1,7 +1,7 @@
 /* A first manifest for a .cu, from its kernels' signatures and the shape of their code. */
 #pragma once
 
-#include "base/json_path.h"
+#include "base/json.h"
 
 struct draft_request {
     const char *stem;         /* of the file's name */

@@ -1,6 +1,5 @@
 #include "draft/expression.h"
 
-#include "base/json_path.h"
 #include "source/tokens.h"
 
 cJSON *expression_json(const char *expression)
@@ -12,7 +11,7 @@ cJSON *expression_json(const char *expression)
 
 char *count_expression(const cJSON *buffer)
 {
-    return xstrdup(json_text(buffer, "count")) ?: xasprintf("%.0f", json_number(buffer, "count"));
+    return xstrdup(json_text(buffer, "count")) ?: xasprintf("%.0f", cJSON_GetNumberValue(json_get(buffer, "count")));
 }
 
 bool expression_names(const char *expression, const char *name)

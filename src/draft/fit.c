@@ -32,7 +32,7 @@ static bool suits(const struct draft_variant *drafted, const struct parameter *p
 static const char *choose_buffer(const struct draft_variant *drafted,
                                  const struct parameter *pointer, bool by_name)
 {
-    JSON_EACH(buffer, drafted->problem, "buffers") {
+    JSON_EACH(buffer, json_get(drafted->problem, "buffers")) {
         const char *name = json_text(buffer, "name");
         if (name && !is_used(drafted, name) && suits(drafted, pointer, buffer) &&
             (!by_name || is_namesake(pointer, name)))
@@ -43,7 +43,7 @@ static const char *choose_buffer(const struct draft_variant *drafted,
 
 static bool is_size(const struct draft_variant *drafted, const char *name)
 {
-    JSON_EACH(buffer, drafted->problem, "buffers")
+    JSON_EACH(buffer, json_get(drafted->problem, "buffers"))
         if (expression_names(json_text(buffer, "count") ?: "", name))
             return true;
     return false;
@@ -52,7 +52,7 @@ static bool is_size(const struct draft_variant *drafted, const char *name)
 static const char *choose_param(const struct draft_variant *drafted,
                                 const struct parameter *integer, bool by_name)
 {
-    JSON_EACH(param, drafted->problem, "params")
+    JSON_EACH(param, json_get(drafted->problem, "params"))
         if (!is_used(drafted, param->string) &&
             (by_name ? is_namesake(integer, param->string) : is_size(drafted, param->string)))
             return param->string;
@@ -92,10 +92,10 @@ static void match(struct draft_variant *drafted, bool by_name)
 static void tie_sizes(struct draft_variant *drafted)
 {
     const char *given = NULL;
-    JSON_EACH(param, drafted->problem, "params")
+    JSON_EACH(param, json_get(drafted->problem, "params"))
         given = is_used(drafted, param->string) && is_size(drafted, param->string) ? param->string
                                                                                    : given;
-    JSON_EACH(param, drafted->problem, "params") {
+    JSON_EACH(param, json_get(drafted->problem, "params")) {
         if (!given || is_used(drafted, param->string) || !is_size(drafted, param->string))
             continue;
         AUTO(free) char *tie = xasprintf("%s == %s", param->string, given);
@@ -112,7 +112,7 @@ static void clear_outputs(struct draft_variant *drafted)
     for (size_t i = 0; i < parameters->count; i++) {
         const char *name = drafted->values.items[i];
         if (!name || !parameters->items[i].is_pointer ||
-            !json_is(json_find(json_at(drafted->problem, "buffers"), "name", name), "role", "out"))
+            !json_is(json_find(json_get(drafted->problem, "buffers"), "name", name), "role", "out"))
             continue;
         struct usage usage = body_usage(drafted->signature, &parameters->items[i]);
         if (!usage.accumulates && !usage.reads)
@@ -131,7 +131,7 @@ void draft_variant_fit(struct draft_variant *drafted)
         *LIST_ADD(drafted->values) = NULL;
     match(drafted, true);
     match(drafted, false);
-    JSON_EACH(buffer, drafted->problem, "buffers")
+    JSON_EACH(buffer, json_get(drafted->problem, "buffers"))
         if (!json_is(buffer, "role", "scratch") && !is_used(drafted, json_text(buffer, "name")))
             draft_variant_remark(drafted, gaps, "no parameter takes %s (%s, %s)",
                                  json_text(buffer, "name"), json_text(buffer, "type"),

@@ -9,7 +9,7 @@ static void print_value(const cJSON *json, int indent, struct text *out);
 static void print_members(const cJSON *json, int indent, struct text *out)
 {
     text_add(out, cJSON_IsObject(json) ? "{" : "[");
-    JSON_EACH(member, json, "") {
+    JSON_EACH(member, json) {
         if (indent >= 0)
             text_printf(out, "\n%*s", indent + STEP, "");
         if (cJSON_IsObject(json)) {

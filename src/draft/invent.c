@@ -49,7 +49,7 @@ static char *whole_size(const struct bound_kernel *kernel, cJSON *params)
     }
     if (size.length)
         return size.data;
-    JSON_EACH(param, params, "")
+    JSON_EACH(param, params)
         text_printf(&size, "%s%s", size.length ? " * " : "", param->string);
     if (!size.length)
         cJSON_AddNumberToObject(params, "n", 1);
@@ -90,7 +90,7 @@ static cJSON *invent_buffer(struct draft_variant *drafted, const struct paramete
 
 static bool sizes_a_buffer(const cJSON *problem, const char *name)
 {
-    JSON_EACH(buffer, problem, "buffers")
+    JSON_EACH(buffer, json_get(problem, "buffers"))
         if (expression_names(json_text(buffer, "count") ?: "", name))
             return true;
     return false;
@@ -101,9 +101,9 @@ static void set_defaults(struct draft_variant *drafted, cJSON *problem)
 {
     static const double by_sizes[] = {1, 1 << 20, 1024, 256, 32, 16};
     size_t sizes = 0;
-    JSON_EACH(param, problem, "params")
+    JSON_EACH(param, json_get(problem, "params"))
         sizes += sizes_a_buffer(problem, param->string);
-    JSON_EACH(param, problem, "params")
+    JSON_EACH(param, json_get(problem, "params"))
         if (sizes_a_buffer(problem, param->string))
             cJSON_SetNumberHelper(param, by_sizes[MIN(sizes, ARRAY_SIZE(by_sizes) - 1)]);
         else
@@ -115,14 +115,14 @@ static char *count_bytes(const cJSON *problem)
 {
     AUTO(cJSON_Delete) cJSON *by_count = cJSON_CreateObject();
     struct text sum = {0};
-    JSON_EACH(buffer, problem, "buffers") {
+    JSON_EACH(buffer, json_get(problem, "buffers")) {
         AUTO(free) char *count = count_expression(buffer);
         size_t bytes = dtype_size(enum_find(dtype_names, json_text(buffer, "type")));
         cJSON *term = json_get(by_count, count) ?: cJSON_AddNumberToObject(by_count, count, 0);
         cJSON_SetNumberHelper(term, term->valuedouble +
                                         (double)(bytes << json_is(buffer, "role", "inout")));
     }
-    JSON_EACH(term, by_count, "") {
+    JSON_EACH(term, by_count) {
         bool one = string_equal(term->string, "1");
         text_printf(&sum, "%s%d%s%s", sum.length ? " + " : "", term->valueint, one ? "" : " * ",
                     one ? "" : term->string);

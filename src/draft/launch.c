@@ -27,10 +27,10 @@ static int64_t value_of(const struct draft_variant *drafted, const char *express
     SCOPED(params_clear) param_list names = {0};
     struct error ignored;
     int64_t value = -1;
-    JSON_EACH(param, drafted->problem, "params")
-        params_set(&names, param->string, json_integer(param, ""));
-    JSON_EACH(param, drafted->variant, "params")
-        params_set(&names, param->string, json_integer(param, ""));
+    JSON_EACH(param, json_get(drafted->problem, "params"))
+        params_set(&names, param->string, (int64_t)param->valuedouble);
+    JSON_EACH(param, json_get(drafted->variant, "params"))
+        params_set(&names, param->string, (int64_t)param->valuedouble);
     return expression && expr_evaluate(expression, &names, &value, &ignored) == 0 ? value : -1;
 }
 
@@ -172,7 +172,7 @@ static char *guess_extent(const struct draft_variant *drafted, const struct shap
 {
     char *extent = NULL;
     bool block_a_row = shape->axes == 1 && !shape->span[0] && !shape->by_threads[0];
-    JSON_EACH(buffer, drafted->problem, "buffers") {
+    JSON_EACH(buffer, json_get(drafted->problem, "buffers")) {
         AUTO(free) char *count = count_expression(buffer);
         if (shape->axes > 1 ? !json_is(buffer, "role", "in")
                             : value_of(drafted, count) > value_of(drafted, extent))

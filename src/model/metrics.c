@@ -2,11 +2,11 @@
 
 #include "base/suggest.h"
 
-static const char *const type_names[] = {"counter", "ratio", "throughput", NULL};
+const char *const metric_type_names[] = {"counter", "ratio", "throughput", NULL};
 
 static const struct field metric_fields[] = {
     FIELD(struct metric, name, &codec_string, REQUIRED),
-    FIELD(struct metric, type, ENUM_OF(type_names)),
+    FIELD(struct metric, type, ENUM_OF(metric_type_names)),
     FIELD(struct metric, description, &codec_string),
     {0},
 };

@@ -4,6 +4,7 @@
 #include "model/profile.h"
 
 enum metric_type { METRIC_COUNTER, METRIC_RATIO, METRIC_THROUGHPUT, METRIC_TYPES };
+extern const char *const metric_type_names[];
 
 /* A metric is asked for by its name and one of its type's suffixes. */
 struct metric {

@@ -7,7 +7,7 @@
 
 enum { DEFAULT_SHARD_LIMIT = 8 };
 
-struct form {
+struct suite_file {
     char *name;
     int64_t shards;
     double false_alarm_rate;
@@ -19,22 +19,22 @@ struct form {
 static const struct codec paths_codec = {LISTED(CODEC(STRING, .min = 1, .max = 4096)), .max = 1024,
                                          .or_one = true};
 
-static const struct field form_fields[] = {
-    FIELD(struct form, name, CODEC(STRING, .min = 1, .max = 128)),
-    FIELD(struct form, shards, INT_IN(1, SUITE_ENTRY_LIMIT)),
-    FIELD(struct form, false_alarm_rate, NUMBER_IN(1e-6, 0.2)),
-    FIELD(struct form, plugins, &paths_codec),
-    FIELD(struct form, include, &paths_codec),
-    FIELD(struct form, defaults, &codec_any),
-    FIELD(struct form, runs, LIST_OF(&codec_any)),
-    FIELD(struct form, gates, LIST_OF(&codec_any)),
+static const struct field file_fields[] = {
+    FIELD(struct suite_file, name, CODEC(STRING, .min = 1, .max = 128)),
+    FIELD(struct suite_file, shards, INT_IN(1, SUITE_ENTRY_LIMIT)),
+    FIELD(struct suite_file, false_alarm_rate, NUMBER_IN(1e-6, 0.2)),
+    FIELD(struct suite_file, plugins, &paths_codec),
+    FIELD(struct suite_file, include, &paths_codec),
+    FIELD(struct suite_file, defaults, &codec_any),
+    FIELD(struct suite_file, runs, LIST_OF(&codec_any)),
+    FIELD(struct suite_file, gates, LIST_OF(&codec_any)),
     {0},
 };
-static const struct codec form_codec = {RECORD(struct form, form_fields)};
+static const struct codec suite_file_codec = {RECORD(struct suite_file, file_fields)};
 
-static void form_clear(struct form *form)
+static void suite_file_clear(struct suite_file *file)
 {
-    codec_clear(&form_codec, form);
+    codec_clear(&suite_file_codec, file);
 }
 
 static bool has_field(const struct codec *codec, const char *name, struct suggestion *suggestion)
@@ -52,7 +52,7 @@ static int check_defaults(const cJSON *defaults, const struct json_place *place)
 {
     if (defaults && !cJSON_IsObject(defaults))
         return place_wrong_type(place, defaults, "an object");
-    JSON_EACH(member, defaults, "") {
+    JSON_EACH(member, defaults) {
         struct suggestion suggestion = {.given = member->string};
         if (enum_find((const char *[]){"kind", "false_alarm_rate", NULL}, member->string) >= 0)
             return place_fail(place, "\"%s\" cannot have a default", member->string);
@@ -74,7 +74,7 @@ static void add_missing(cJSON *object, const cJSON *member)
 /* A gate's codec knows `precision` and `energy` only to refuse them. */
 static void apply_defaults(const cJSON *defaults, bool gate, cJSON *request)
 {
-    JSON_EACH(member, defaults, "") {
+    JSON_EACH(member, defaults) {
         bool refused =
             enum_find((const char *[]){"precision", "energy", NULL}, member->string) >= 0;
         if (has_field(gate ? &gate_request_codec : &request_codec, member->string, NULL) &&
@@ -82,7 +82,7 @@ static void apply_defaults(const cJSON *defaults, bool gate, cJSON *request)
             add_missing(request, member);
     }
     if (cJSON_IsObject(json_get(request, "tags")) && cJSON_IsObject(json_get(defaults, "tags")))
-        JSON_EACH(tag, defaults, "tags")
+        JSON_EACH(tag, json_get(defaults, "tags"))
             add_missing(json_get(request, "tags"), tag);
 }
 
@@ -96,7 +96,7 @@ static int take_member(cJSON *request, const char *name, const struct codec *cod
     return codec_read_at(codec, member, value, PLACE_FIELD(place, name));
 }
 
-/* A null stands for no value, and has kept the suite's default away. */
+/* A null in an entry keeps the suite's default from applying, and is then dropped. */
 static void drop_nulls(cJSON *request)
 {
     for (cJSON *member = request->child, *next; member; member = next) {
@@ -106,13 +106,13 @@ static void drop_nulls(cJSON *request)
     }
 }
 
-static int complete_gate(const struct form *form, cJSON *request, const struct json_place *place)
+static int complete_gate(const struct suite_file *file, cJSON *request, const struct json_place *place)
 {
     if (json_get(request, "false_alarm_rate"))
         return place_fail(PLACE_FIELD(place, "false_alarm_rate"),
                           "the gates share the suite's; set it at the top of the file");
     cJSON_AddNumberToObject(request, "false_alarm_rate",
-                            form->false_alarm_rate / (double)form->gates.count);
+                            file->false_alarm_rate / (double)file->gates.count);
     if (!json_get(request, "kind"))
         cJSON_AddStringToObject(request, "kind", "gate");
     if (!json_get(request, "baseline"))
@@ -120,7 +120,7 @@ static int complete_gate(const struct form *form, cJSON *request, const struct j
     return 0;
 }
 
-/* The file is uploaded too, so a bare name could find it, and it would be held against itself. */
+/* A baseline that is a file gets uploaded, so a candidate's bare name could find that very file. */
 static int check_sides(const struct gate_request *gate, const struct json_place *place)
 {
     LIST_EACH(name, gate->candidate)
@@ -159,7 +159,7 @@ static int name_entry(const struct suite *suite, struct suite_entry *entry, bool
     return 0;
 }
 
-static int add_entry(struct suite *suite, const struct form *form, const cJSON *given, bool gate,
+static int add_entry(struct suite *suite, const struct suite_file *file, const cJSON *given, bool gate,
                      const struct json_place *place)
 {
     if (!cJSON_IsObject(given))
@@ -168,45 +168,45 @@ static int add_entry(struct suite *suite, const struct form *form, const cJSON *
     *entry = (struct suite_entry){.request = cJSON_Duplicate(given, true), .weight = 1};
     TRY(name_entry(suite, entry, gate, place));
     TRY(take_member(entry->request, "weight", INT_IN(1, 1e9), &entry->weight, place));
-    apply_defaults(form->defaults, gate, entry->request);
+    apply_defaults(file->defaults, gate, entry->request);
     drop_nulls(entry->request);
     if (gate)
-        TRY(complete_gate(form, entry->request, place));
+        TRY(complete_gate(file, entry->request, place));
     entry->digest = short_digest(entry->request);
     return check_request(entry->request, gate, place);
 }
 
-static int add_entries(struct suite *suite, const struct form *form, struct error *err)
+static int add_entries(struct suite *suite, const struct suite_file *file, struct error *err)
 {
     const struct json_place *top = &(struct json_place){.err = err};
-    size_t count = form->runs.count + form->gates.count;
+    size_t count = file->runs.count + file->gates.count;
     if (!count || count > SUITE_ENTRY_LIMIT)
         return place_fail(top, "a suite needs 1 to %d \"runs\" and \"gates\" in all",
                           SUITE_ENTRY_LIMIT);
-    TRY(check_defaults(form->defaults, PLACE_FIELD(top, "defaults")));
-    for (size_t i = 0; i < form->runs.count; i++)
-        TRY(add_entry(suite, form, form->runs.items[i], false,
+    TRY(check_defaults(file->defaults, PLACE_FIELD(top, "defaults")));
+    for (size_t i = 0; i < file->runs.count; i++)
+        TRY(add_entry(suite, file, file->runs.items[i], false,
                       PLACE_ITEM(PLACE_FIELD(top, "runs"), i)));
-    for (size_t i = 0; i < form->gates.count; i++)
-        TRY(add_entry(suite, form, form->gates.items[i], true,
+    for (size_t i = 0; i < file->gates.count; i++)
+        TRY(add_entry(suite, file, file->gates.items[i], true,
                       PLACE_ITEM(PLACE_FIELD(top, "gates"), i)));
     return 0;
 }
 
 static int parse(const char *path, const struct text *plain, struct suite *suite, struct error *err)
 {
-    SCOPED(form_clear) struct form form = {0};
-    TRY(codec_parse(&form_codec, text_string(plain), plain->length, &form, err));
-    form.false_alarm_rate = form.false_alarm_rate > 0 ? form.false_alarm_rate : 0.01;
-    suite->false_alarm_rate = form.false_alarm_rate;
-    suite->name = STEAL(form.name) ?: path_stem(path);
+    SCOPED(suite_file_clear) struct suite_file file = {0};
+    TRY(codec_parse(&suite_file_codec, text_string(plain), plain->length, &file, err));
+    file.false_alarm_rate = file.false_alarm_rate > 0 ? file.false_alarm_rate : 0.01;
+    suite->false_alarm_rate = file.false_alarm_rate;
+    suite->name = STEAL(file.name) ?: path_stem(path);
     suite->folder = xstrndup(path, path_name(path) - path);
-    LIST_EACH(plugin, form.plugins)
+    LIST_EACH(plugin, file.plugins)
         *LIST_ADD(suite->plugins) = suite_path(suite, *plugin);
-    LIST_EACH(folder, form.include)
+    LIST_EACH(folder, file.include)
         *LIST_ADD(suite->include) = suite_path(suite, *folder);
-    TRY(add_entries(suite, &form, err));
-    suite_split(suite, form.shards ?: MIN((int64_t)suite->entries.count, DEFAULT_SHARD_LIMIT));
+    TRY(add_entries(suite, &file, err));
+    suite_split(suite, file.shards ?: MIN((int64_t)suite->entries.count, DEFAULT_SHARD_LIMIT));
     return 0;
 }
 

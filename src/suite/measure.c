@@ -3,11 +3,12 @@
 #include "base/clock.h"
 #include "client/await.h"
 #include "client/interrupt.h"
+#include "client/replies.h"
 #include "queue/environment.h"
 
 #include <inttypes.h>
 
-/* What is left of a body's 4,000,000 values and 64 MiB is for the run itself. */
+/* An import may have 4,000,000 values and 64 MiB. This many samples leave room for the run. */
 enum { SAMPLE_BUDGET = 2500000 };
 
 /* Slurm signals each process of a task in turn, so a worker may die a moment before this one hears. */
@@ -37,40 +38,35 @@ static cJSON *tagged_request(const struct suite *suite, const struct suite_entry
     return request;
 }
 
-static cJSON *refused_run(const cJSON *request, const char *reason)
+static void make_refused_run(const struct suite_entry *entry, const cJSON *request,
+                             const char *reason, struct run *run)
 {
     struct error ignored;
-    SCOPED(run_clear)
-    struct run run = {.kind = MAX(enum_find(run_kind_names, json_text(request, "kind") ?: ""), 0),
-                      .created_ms = clock_unix_ms(),
-                      .request = cJSON_Duplicate(request, true)};
-    environment_record(&run, &(struct job){0});
-    codec_read(&tags_codec, json_at(request, "tags"), &run.tags, &ignored);
-    run_stop(&run, STATE_FAILED, reason);
-    return codec_write(&run_codec, &run);
+    *run = (struct run){.kind = entry_kind(entry),
+                        .created_ms = clock_unix_ms(),
+                        .request = cJSON_Duplicate(request, true)};
+    environment_record(run, &(struct job){0});
+    codec_read(&tags_codec, json_get(request, "tags"), &run->tags, &ignored);
+    run_stop(run, STATE_FAILED, reason);
 }
 
-static cJSON *leave_samples_out(cJSON *result)
+static cJSON *leave_samples_out(struct result *result)
 {
-    cJSON *series = cJSON_CreateObject(), *warning = cJSON_CreateObject();
-    cJSON_AddStringToObject(series, "kernel", json_text(result, "kernel"));
-    cJSON_AddStringToObject(warning, "code", "samples_dropped");
-    cJSON_AddStringToObject(
-        warning, "message",
-        "the run had too many samples to import, so only their summary is kept");
-    cJSON_AddStringToObject(warning, "remedy", "split the suite's entry into several");
-    cJSON_AddItemToArray(json_at(result, "warnings"), warning);
+    cJSON *series = cJSON_CreateObject();
+    cJSON_AddStringToObject(series, "kernel", result->kernel);
+    result_warn(result, "samples_dropped", "split the suite's entry into several",
+                "the run had too many samples to import, so only their summary is kept");
     return series;
 }
 
-static int add_samples(struct client *client, const cJSON *run, cJSON *samples, struct error *err)
+/* An import takes each result's samples in the form that GET /runs/{id}/samples gives them. */
+static int add_samples(struct client *client, struct run *run, cJSON *samples, struct error *err)
 {
     int64_t index = 0, budget = SAMPLE_BUDGET;
-    JSON_EACH(result, run, "results") {
-        int64_t count =
-            json_integer(result, "timings.gpu.count") + json_integer(result, "timings.wall.count");
+    LIST_EACH(result, run->results) {
+        int64_t count = result_sample_count(result);
         AUTO(free) char *query = xasprintf("/samples?result=%" PRId64, index++);
-        AUTO(free) char *path = run_path(run, query);
+        AUTO(free) char *path = run_path(run->id, query);
         AUTO(cJSON_Delete) cJSON *reply = NULL;
         if (count > budget) {
             cJSON_AddItemToArray(samples, leave_samples_out(result));
@@ -79,35 +75,39 @@ static int add_samples(struct client *client, const cJSON *run, cJSON *samples, 
         budget -= count;
         TRY(client_ask(client, &(struct client_request){.path = path, .must_finish = true}, &reply,
                        err));
-        cJSON_AddItemToArray(samples, cJSON_DetachItemFromArray(json_at(reply, "results"), 0));
+        cJSON_AddItemToArray(samples, cJSON_DetachItemFromArray(json_get(reply, "results"), 0));
     }
     return 0;
 }
 
-/* What an interruption broke must not stand as the entry's one result. */
-static int run_to_end(struct client *client, const cJSON *request, cJSON **run, struct error *err)
+/* An entry gets only one stored run, so a run that an interruption may have broken is discarded. */
+static int run_to_end(struct client *client, const struct suite_entry *entry, const cJSON *request,
+                      struct run_reply *reply, struct error *err)
 {
-    if (client_submit(client, request, run, err) < 0) {
-        *run = err->kind == ERROR_INVALID ? refused_run(request, err->message) : NULL;
-        return *run ? 0 : -1;
+    if (client_submit(client, request, reply, err) < 0) {
+        if (err->kind != ERROR_INVALID)
+            return -1;
+        make_refused_run(entry, request, err->message, &reply->run);
+        return 0;
     }
-    TRY(client_await(client, run, true, err));
-    bool sound = json_is(*run, "state", "done") && !json_is(*run, "verdict", "error");
+    TRY(client_await(client, reply, true, err));
+    bool sound = reply->run.state == STATE_DONE && reply->run.verdict != VERDICT_ERROR;
     if (!sound)
         pause_for(SIGNAL_LAG_S);
     return !sound && interrupted() ? error_set(err, ERROR_CONFLICT, "interrupted") : 0;
 }
 
-int entry_measure(const struct bench *bench, const struct suite *suite,
+int entry_measure(const struct shard_runner *runner, const struct suite *suite,
                   const struct suite_entry *entry, cJSON **out, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *request = tagged_request(suite, entry);
     AUTO(cJSON_Delete) cJSON *import = cJSON_CreateObject();
-    AUTO(cJSON_Delete) cJSON *run = NULL;
-    TRY(run_to_end(bench->client, request, &run, err));
+    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    TRY(run_to_end(runner->client, entry, request, &reply, err));
     cJSON_AddStringToObject(import, "source", "kgauge suite");
-    TRY(add_samples(bench->client, run, cJSON_AddArrayToObject(import, "samples"), err));
-    json_put(import, "run", STEAL(run));
+    TRY(add_samples(runner->client, &reply.run, cJSON_AddArrayToObject(import, "samples"), err));
+    /* The runner is this very program, so the struct holds the whole run. */
+    json_put(import, "run", codec_write(&run_codec, &reply.run));
     *out = STEAL(import);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* A suite as a Slurm job array, with a task for each shard. */
 #pragma once
 
-#include "suite/home.h"
+#include "suite/daemon.h"
 #include "suite/suite.h"
 
 struct slurm_settings {
@@ -14,7 +14,7 @@ struct slurm_settings {
 struct slurm_job {
     char *id;
     char *cluster; /* NULL for the default one */
-    cJSON *states; /* Slurm's last word on each task, by its shard's number */
+    string_map states; /* each task's latest state, by its shard's number */
 };
 
 void slurm_job_clear(struct slurm_job *job);
@@ -22,11 +22,11 @@ void slurm_job_clear(struct slurm_job *job);
 /* Refuses what is not an option, and the options that are kgauge's to set. */
 int slurm_check_options(const string_list *options, struct error *err);
 
-/* Submits the shards of a frozen suite that `arrivals` does not cover. There must be one. */
+/* Submits the shards of a frozen suite that `stored` does not cover. There must be one. */
 int slurm_submit(const struct slurm_settings *settings, const struct suite *suite,
-                 const cJSON *arrivals, struct slurm_job *job, struct error *err);
+                 const run_list *stored, struct slurm_job *job, struct error *err);
 
-/* Returns when every entry has arrived or every task has ended. After Ctrl-C, or `deadline_s` unless
+/* Returns when every entry is stored or every task has ended. After Ctrl-C, or `deadline_s` unless
  * that is 0, it cancels the tasks that are left. */
-int slurm_await(const struct home *home, const struct suite *suite, double deadline_s,
+int slurm_await(const struct suite_daemon *daemon, const struct suite *suite, double deadline_s,
                 struct slurm_job *job, struct error *err);

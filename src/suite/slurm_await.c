@@ -1,8 +1,9 @@
-/* Following a job array. Slurm says only when to stop waiting: the verdict is the daemon's runs'. */
+/* Following a job array. Slurm says only when to stop waiting; the verdict comes from the runs
+ * that the daemon has stored. */
 #include "base/clock.h"
 #include "client/interrupt.h"
-#include "suite/arrivals.h"
-#include "suite/program.h"
+#include "suite/stored_runs.h"
+#include "suite/slurm_command.h"
 #include "suite/slurm.h"
 #include "terminal/terminal.h"
 
@@ -20,7 +21,7 @@ static int ask_slurm(const struct slurm_job *job, const char *const *words, stru
         *LIST_ADD(command) = xstrdup(*words);
     if (job->cluster)
         *LIST_ADD(command) = xasprintf("--clusters=%s", job->cluster);
-    return program_run(&command, NULL, output, err);
+    return slurm_command_run(&command, NULL, output, err);
 }
 
 /* A user's defaults for these commands could hide the job from them. */
@@ -50,14 +51,13 @@ static int read_states(struct slurm_job *job, size_t *live, struct error *err)
                                  "--format=%K %T", "--jobs",     job->id, NULL};
     *live = 0;
     if (ask_slurm(job, words, &output, err) < 0)
-        return strstr(err->message, "Invalid job id") ? 0 : -1;
+        return err->kind == ERROR_NOT_FOUND ? 0 : -1;
     for (char *rest = output.data, *line; (line = strsep(&rest, "\n"));) {
         const char *shard = strsep(&line, " ");
         if (!line || string_equal(shard, "CLUSTER:"))
             continue;
         *live += !has_ended(line);
-        cJSON_DeleteItemFromObjectCaseSensitive(job->states, shard);
-        cJSON_AddStringToObject(job->states, shard, line);
+        string_map_set(&job->states, shard, line);
     }
     return 0;
 }
@@ -66,17 +66,17 @@ static int cancel(struct slurm_job *job, const char *why, struct error *err)
 {
     SCOPED(text_clear) struct text output = {0};
     terminal_note("%s; cancelling Slurm job %s", why, job->id);
-    JSON_EACH(state, job->states, "")
-        if (!has_ended(state->valuestring))
-            cJSON_SetValuestring(state, "CANCELLED");
+    LIST_EACH(state, job->states)
+        if (!has_ended(state->value))
+            string_replace(&state->value, xstrdup("CANCELLED"));
     return ask_slurm(job, (const char *[]){"scancel", "--quiet", job->id, NULL}, &output, err);
 }
 
 /* The controller or the daemon may be away for a while, and the tasks go on. */
-static bool is_over(const struct home *home, const struct suite *suite, struct slurm_job *job,
+static bool is_over(const struct suite_daemon *daemon, const struct suite *suite, struct slurm_job *job,
                     bool *warned)
 {
-    AUTO(cJSON_Delete) cJSON *arrivals = NULL;
+    SCOPED(run_list_clear) run_list stored = {0};
     struct error err;
     size_t live = 0;
     if (read_states(job, &live, &err) < 0) {
@@ -86,20 +86,20 @@ static bool is_over(const struct home *home, const struct suite *suite, struct s
     } else if (!live) {
         return true;
     }
-    if (arrivals_read(&(struct home){home->client}, suite, &arrivals, &err) < 0)
+    if (stored_runs_read(&(struct suite_daemon){daemon->client}, suite, &stored, &err) < 0)
         return false;
-    terminal_progress("Slurm job %s: %d of %zu entries are in, and %zu tasks are left", job->id,
-                      cJSON_GetArraySize(arrivals), suite->entries.count, live);
-    return arrivals_cover(arrivals, suite, 0);
+    terminal_progress("Slurm job %s: %zu of %zu entries are in, and %zu tasks are left", job->id,
+                      stored.count, suite->entries.count, live);
+    return stored_runs_cover(&stored, suite, 0);
 }
 
-int slurm_await(const struct home *home, const struct suite *suite, double deadline_s,
+int slurm_await(const struct suite_daemon *daemon, const struct suite *suite, double deadline_s,
                 struct slurm_job *job, struct error *err)
 {
     int64_t start_ns = clock_now_ns();
     bool warned = false, over = false, late = false;
     forget_filters();
-    while (!interrupted() && !late && !(over = is_over(home, suite, job, &warned))) {
+    while (!interrupted() && !late && !(over = is_over(daemon, suite, job, &warned))) {
         double waited_s = clock_seconds_since(start_ns);
         double left_s = deadline_s ? deadline_s - waited_s : INFINITY;
         late = left_s <= 0;

@@ -1,7 +1,7 @@
 /* Slurm keeps a job's script and command line, and shows them to others. So the token travels in the
  * environment, and the suite as one line of JSON that the shell does not interpret. */
-#include "suite/arrivals.h"
-#include "suite/program.h"
+#include "suite/stored_runs.h"
+#include "suite/slurm_command.h"
 #include "suite/slurm.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@ void slurm_job_clear(struct slurm_job *job)
 {
     free(job->id);
     free(job->cluster);
-    cJSON_Delete(job->states);
+    codec_clear(MAP_OF(&codec_string), &job->states);
 }
 
 /* `names` ends with NULL. A short option may have its value joined to it. */
@@ -60,11 +60,11 @@ static bool needs_gpu(const struct suite *suite)
     return false;
 }
 
-static char *array_option(const struct suite *suite, const cJSON *arrivals, int64_t parallel)
+static char *array_option(const struct suite *suite, const run_list *stored, int64_t parallel)
 {
     struct text option = {0};
     for (int64_t shard = 1; shard <= suite->shards; shard++)
-        if (!arrivals_cover(arrivals, suite, shard))
+        if (!stored_runs_cover(stored, suite, shard))
             text_printf(&option, "%s%" PRId64, option.length ? "," : "--array=", shard);
     if (parallel)
         text_printf(&option, "%%%" PRId64, parallel);
@@ -73,7 +73,7 @@ static char *array_option(const struct suite *suite, const cJSON *arrivals, int6
 
 /* Of an option that is given twice, sbatch takes the last. */
 static void make_command(const struct slurm_settings *settings, const struct suite *suite,
-                         const cJSON *arrivals, string_list *command)
+                         const run_list *stored, string_list *command)
 {
     add_argument(*command, "sbatch");
     add_argument(*command, "--job-name=kgauge-%s", suite->id);
@@ -87,7 +87,7 @@ static void make_command(const struct slurm_settings *settings, const struct sui
         add_argument(*command, "%s", *option);
     add_argument(*command, "--export=ALL");
     add_argument(*command, "--parsable");
-    *LIST_ADD(*command) = array_option(suite, arrivals, settings->parallel);
+    *LIST_ADD(*command) = array_option(suite, stored, settings->parallel);
 }
 
 static void add_quoted(struct text *script, const char *word)
@@ -136,12 +136,11 @@ static int read_job(const char *output, struct slurm_job *job, struct error *err
         return error_set(err, ERROR_INTERNAL, "sbatch gave no job's id, but: %s", output);
     job->id = xstrndup(line, digits);
     job->cluster = line[digits] ? xstrdup(line + digits + 1) : NULL;
-    job->states = cJSON_CreateObject();
     return 0;
 }
 
 int slurm_submit(const struct slurm_settings *settings, const struct suite *suite,
-                 const cJSON *arrivals, struct slurm_job *job, struct error *err)
+                 const run_list *stored, struct slurm_job *job, struct error *err)
 {
     SCOPED(string_list_clear) string_list command = {0};
     SCOPED(text_clear) struct text output = {0};
@@ -150,8 +149,8 @@ int slurm_submit(const struct slurm_settings *settings, const struct suite *suit
         return error_errno(err, "cannot find this program's path; give it as --program");
     bool has_gpu = needs_gpu(suite) || asks_for_gpus(settings->options);
     AUTO(free) char *script = make_script(program, suite, has_gpu);
-    make_command(settings, suite, arrivals, &command);
+    make_command(settings, suite, stored, &command);
     TRY(set_environment(settings, err));
-    TRY(program_run(&command, script, &output, err));
+    TRY(slurm_command_run(&command, script, &output, err));
     return read_job(text_string(&output), job, err);
 }

@@ -74,9 +74,15 @@ char *suite_path(const struct suite *suite, const char *path)
     return xasprintf("%s%s", *path == '/' ? "" : suite->folder, path);
 }
 
+enum run_kind entry_kind(const struct suite_entry *entry)
+{
+    int kind = enum_find(run_kind_names, json_text(entry->request, "kind") ?: "");
+    return kind < 0 ? RUN_BENCHMARK : kind;
+}
+
 bool entry_is_gate(const struct suite_entry *entry)
 {
-    return json_is(entry->request, "kind", "gate");
+    return run_kinds[entry_kind(entry)].has_verdict;
 }
 
 bool entry_needs_gpu(const struct suite_entry *entry)

@@ -2,7 +2,6 @@
  * file, frozen against a daemon, and then handed whole to each shard. */
 #pragma once
 
-#include "base/json_path.h"
 #include "model/request.h"
 
 enum { SUITE_ENTRY_LIMIT = 1000, SUITE_FILE_LIMIT_BYTES = 4 << 20 };
@@ -10,8 +9,7 @@ enum { SUITE_ENTRY_LIMIT = 1000, SUITE_FILE_LIMIT_BYTES = 4 << 20 };
 /* One request. It is never split, so both sides of a gate share a GPU. */
 struct suite_entry {
     char *name;
-    cJSON
-        *request; /* as POST /runs takes it, but that files are named by path until it is frozen */
+    cJSON *request; /* as POST /runs takes it, but with files' paths until it is frozen */
     int64_t weight;
     int64_t shard; /* from 1 */
     char *digest;  /* of the request as the file has it */
@@ -57,6 +55,7 @@ void suite_split(struct suite *suite, int64_t shards);
 /* A path as the file has it, from the present folder. The caller frees it. */
 char *suite_path(const struct suite *suite, const char *path);
 
+enum run_kind entry_kind(const struct suite_entry *entry);
 bool entry_is_gate(const struct suite_entry *entry);
 bool entry_needs_gpu(const struct suite_entry *entry);
 

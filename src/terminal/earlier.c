@@ -1,50 +1,54 @@
 #include "terminal/earlier.h"
 
-#include "terminal/view.h"
-
-static bool is_timed(const cJSON *result)
+/* Whether `other` was timed, and differs from `result` in no more than its tuning. */
+static bool is_counterpart(const struct result *other, const struct result *result)
 {
-    return json_is(result, "status", "ok") && result_timing_json(result);
+    return string_equal(other->kernel, result->kernel) && result_timing(other) &&
+           result_same_sizes(other, result);
 }
 
-/* Whether they differ in no more than tuning, and the first was timed. */
-static bool is_counterpart(const cJSON *other, const cJSON *result)
-{
-    if (!json_is(other, "kernel", json_text(result, "kernel")) || !is_timed(other))
-        return false;
-    AUTO(free) char *theirs = result_sizes(other);
-    AUTO(free) char *ours = result_sizes(result);
-    return string_equal(theirs ?: "", ours ?: "");
-}
-
-static size_t count_counterparts(const cJSON *run, const cJSON *result)
+static size_t count_counterparts(const result_list *others, const struct result *result)
 {
     size_t count = 0;
-    JSON_EACH(other, run, "results")
+    LIST_EACH(other, *others)
         count += is_counterpart(other, result);
     return count;
 }
 
-void earlier_update(cJSON **earlier, const cJSON *run)
+static void move_result(result_list *to, struct result *result)
 {
-    cJSON *updated = cJSON_CreateObject(), *results = cJSON_AddArrayToObject(updated, "results");
-    JSON_EACH(result, run, "results")
-        if (is_timed(result))
-            cJSON_AddItemToArray(results, cJSON_Duplicate(result, true));
-    JSON_EACH(result, *earlier, "results")
-        if (!count_counterparts(run, result))
-            cJSON_AddItemToArray(results, cJSON_Duplicate(result, true));
-    cJSON_Delete(*earlier);
+    *LIST_ADD(*to) = *result;
+    result_init(result);
+}
+
+void earlier_update(result_list *earlier, struct run *run)
+{
+    result_list updated = {0};
+    LIST_EACH(result, *earlier)
+        if (!count_counterparts(&run->results, result))
+            move_result(&updated, result);
+    LIST_EACH(result, run->results)
+        if (result_timing(result))
+            move_result(&updated, result);
+    earlier_clear(earlier);
     *earlier = updated;
 }
 
-/* Outside a sweep of tunings, another block size is just the edit whose effect is wanted. */
-const cJSON *earlier_timing(const cJSON *earlier, const cJSON *run, const cJSON *result)
+void earlier_clear(result_list *earlier)
 {
-    bool lone = count_counterparts(earlier, result) == 1 && count_counterparts(run, result) == 1;
-    JSON_EACH(other, earlier, "results")
-        if (is_counterpart(other, result) && json_is(other, "clock", json_text(result, "clock")) &&
-            (lone || cJSON_Compare(json_at(other, "params"), json_at(result, "params"), true)))
-            return result_timing_json(other);
+    codec_clear(LIST_OF(&result_codec), earlier);
+}
+
+/* In a sweep of tunings, the parameters must match. With one result on each side they need not,
+ * since a new block size may be the very edit that is being tried. */
+const struct result *earlier_find(const result_list *earlier, const struct run *run,
+                                  const struct result *result)
+{
+    bool lone =
+        count_counterparts(earlier, result) == 1 && count_counterparts(&run->results, result) == 1;
+    LIST_EACH(other, *earlier)
+        if (is_counterpart(other, result) && other->clock == result->clock &&
+            (lone || params_equal(&other->params, &result->params)))
+            return other;
     return NULL;
 }

@@ -1,10 +1,12 @@
 /* The results that --watch shows changes from: for each kernel and size, the last that were timed. */
 #pragma once
 
-#include "terminal/format.h"
+#include "model/run.h"
 
-/* Takes in a run's timed results. `*earlier` starts as NULL, and the caller frees it. */
-void earlier_update(cJSON **earlier, const cJSON *run);
+/* Moves a run's timed results into `earlier`, where they replace those of the same kernel and size. */
+void earlier_update(result_list *earlier, struct run *run);
+void earlier_clear(result_list *earlier);
 
-/* What one of `run`'s results is to be compared with, or NULL. */
-const cJSON *earlier_timing(const cJSON *earlier, const cJSON *run, const cJSON *result);
+/* The result that one of `run`'s is to be compared with, or NULL. */
+const struct result *earlier_find(const result_list *earlier, const struct run *run,
+                                  const struct result *result);

@@ -1,7 +1,6 @@
 #include "terminal/format.h"
 
-#include "stats/summary.h"
-
+#include <inttypes.h>
 #include <math.h>
 #include <time.h>
 
@@ -39,15 +38,19 @@ char *format_change(double share)
     return isfinite(share) ? xasprintf("%+.*f%%", fabs(share) < 0.1 ? 2 : 1, share * 100) : NULL;
 }
 
-char *format_date(const char *timestamp)
+char *format_date(int64_t unix_ms)
 {
-    struct tm parts = {0};
     char text[32];
-    if (!timestamp || !strptime(timestamp, "%Y-%m-%dT%H:%M:%S", &parts))
-        return xstrdup(timestamp);
-    time_t moment = timegm(&parts);
-    strftime(text, sizeof(text), "%Y-%m-%d %H:%M", localtime_r(&moment, &parts));
+    if (!unix_ms)
+        return NULL;
+    strftime(text, sizeof(text), "%Y-%m-%d %H:%M",
+             localtime_r(&(time_t){unix_ms / 1000}, &(struct tm){0}));
     return xstrdup(text);
+}
+
+char *format_nonzero(int64_t value)
+{
+    return value ? xasprintf("%" PRId64, value) : NULL;
 }
 
 char *format_id(const char *id)
@@ -60,32 +63,34 @@ char *format_value(const cJSON *value)
     return !value ? NULL : xstrdup(cJSON_GetStringValue(value)) ?: json_to_string(value);
 }
 
-char *format_list(const cJSON *list, int limit)
+char *format_list(const string_list *list, size_t limit)
 {
     struct text text = {0};
-    int count = 0;
-    JSON_EACH(item, list, "") {
-        AUTO(free) char *value = count++ < limit ? format_value(item) : NULL;
-        if (value)
-            text_add_item(&text, value);
-    }
-    if (count > limit)
-        text_printf(&text, " and %d more", count - limit);
+    for (size_t i = 0; i < MIN(list->count, limit); i++)
+        text_add_item(&text, list->items[i]);
+    if (list->count > limit)
+        text_printf(&text, " and %zu more", list->count - limit);
     return text.data;
 }
 
-char *format_pairs(const cJSON *object, const cJSON *except)
+char *format_json_list(const cJSON *list, size_t limit)
+{
+    SCOPED(string_list_clear) string_list values = {0};
+    JSON_EACH(item, list)
+        *LIST_ADD(values) = format_value(item);
+    return format_list(&values, limit);
+}
+
+char *format_params(const param_list *params, const param_list *except)
 {
     struct text text = {0};
-    JSON_EACH(member, object, "") {
-        AUTO(free) char *value = format_value(member);
-        if (member->string && !json_get(except, member->string))
-            text_printf(&text, "%s%s=%s", text.length ? " " : "", member->string, value);
-    }
+    LIST_EACH(param, *params)
+        if (!except || !params_find(except, param->name))
+            text_printf(&text, "%s%s=%" PRId64, text.length ? " " : "", param->name, param->value);
     return text.data;
 }
 
-/* The timer's step: the least gap between samples, but for the nanosecond or two of rounding. */
+/* The timer's step is the least gap between samples. Gaps of 2 ns or less are rounding. */
 static double find_tick(const double *sorted, size_t count)
 {
     double tick = INFINITY;
@@ -104,13 +109,13 @@ static void count_bins(const double *sorted, size_t count, size_t bins[BINS])
         bins[(size_t)fmin(round((sorted[i] - sorted[0]) / tick) / ceil(ticks / BINS), BINS - 1)]++;
 }
 
-char *format_histogram(const cJSON *samples)
+char *format_histogram(const sample_list *samples)
 {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t count = 0, bins[BINS] = {0}, tallest = 1, used = 0;
-    AUTO(free) double *sorted = xcalloc(cJSON_GetArraySize(samples) + 1, sizeof(double));
-    JSON_EACH(sample, samples, "")
-        sorted[count++] = sample->valuedouble;
+    AUTO(free) double *sorted = xcalloc(samples->count + 1, sizeof(double));
+    LIST_EACH(sample, *samples)
+        sorted[count++] = (double)*sample;
     if (count < 2)
         return NULL;
     values_sort(sorted, count);

@@ -1,32 +1,52 @@
-/* A run, as the API gives it, printed for a person. */
+/* A run, printed for a person. It may come from a later daemon, so an enum's word is always taken
+ * from enum_name(); see base/codec.h. */
 #pragma once
 
+#include "model/run.h"
+#include "model/samples.h"
 #include "terminal/format.h"
 #include "terminal/terminal.h"
 
+/* One result of GET /runs/{id}/samples. */
+struct result_samples {
+    char *kernel;
+    param_list params;
+    struct gate_mark *gate;
+    struct samples samples;
+};
+
+typedef LIST(struct result_samples) run_samples;
+
+/* A kind of run that this release does not know has none of the traits. */
+static inline struct run_kind_traits run_traits(const struct run *run)
+{
+    return enum_is_known(run->kind) ? run_kinds[run->kind] : (struct run_kind_traits){0};
+}
+
 struct run_view {
-    const cJSON *run;
-    const cJSON *samples; /* the reply of /runs/{id}/samples, for histograms; may be NULL */
-    const cJSON *earlier; /* see terminal/earlier.h; may be NULL */
+    const struct run *run;
+    const run_samples *samples; /* for histograms; may be NULL */
+    const result_list *earlier; /* see terminal/earlier.h; may be NULL */
 };
 
 /* A ranked table for each problem and size, with what went wrong and what to beware of. */
 void view_results(const struct run_view *view);
 /* A gate's cases and its verdict. */
-void view_gate(const cJSON *run);
+void view_gate(const struct run *run);
 /* The counters and diagnosis of each profiled result. */
-void view_profiles(const cJSON *run);
+void view_profiles(const struct run *run);
 /* The last line: the run's id and how it ended. */
-void view_outcome(const cJSON *run);
-/* For a state or a verdict. */
-enum style outcome_style(const char *outcome);
+void view_outcome(const struct run *run);
+
+/* The run's verdict if it has one, and otherwise its state. */
+const char *outcome_name(const struct run *run);
+enum style outcome_style(const struct run *run);
+enum style verdict_style(enum verdict verdict);
 
 /* A result's failure, warnings and outputs. A log or remedy that `said` has is left out, and a new one
  * is added to it. */
-void view_notes(const cJSON *result, const char *label, string_list *said);
+void view_notes(const struct result *result, const char *label, string_list *said);
 
 /* The kernel with its variant's parameters, and the problem's parameters. The caller frees them. */
-char *result_label(const cJSON *result);
-char *result_sizes(const cJSON *result);
-/* On the clock that the result is ranked by; NULL unless it was timed. */
-const cJSON *result_timing_json(const cJSON *result);
+char *result_label(const struct result *result);
+char *result_sizes(const struct result *result);

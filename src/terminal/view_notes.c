@@ -3,7 +3,6 @@
 #include "terminal/view.h"
 
 #include <inttypes.h>
-#include <limits.h>
 
 static bool is_new(const char *text, string_list *said)
 {
@@ -19,50 +18,62 @@ static void print_note(enum style style, const char *word, const char *label, co
     terminal_print(STYLE_PLAIN, " %s: %s\n", label, text ?: "");
 }
 
-static void print_outputs(const cJSON *result, const char *label)
+static void print_outputs(const struct result *result, const char *label)
 {
-    JSON_EACH(output, result, "outputs") {
-        const cJSON *head = json_at(output, "head");
-        AUTO(free) char *values = format_list(head, INT_MAX);
-        bool more = json_integer(output, "count") > cJSON_GetArraySize(head);
+    LIST_EACH(output, result->outputs) {
+        AUTO(free) char *values = format_list(&output->value.head, SIZE_MAX);
+        bool more = output->value.count > (int64_t)output->value.head.count;
         AUTO(free)
-        char *text = xasprintf("%s = %s%s", output->string, values ?: "", more ? ", ..." : "");
+        char *text = xasprintf("%s = %s%s", output->name, values ?: "", more ? ", ..." : "");
         print_note(STYLE_DIM, "output", label, text);
     }
 }
 
-void view_notes(const cJSON *result, const char *label, string_list *said)
+void view_notes(const struct result *result, const char *label, string_list *said)
 {
-    bool skipped = json_is(result, "status", "skipped");
-    if (json_text(result, "message"))
+    bool skipped = result->status == STATUS_SKIPPED;
+    if (result->message)
         print_note(skipped ? STYLE_DIM : STYLE_BAD, skipped ? "skipped" : "failed", label,
-                   json_text(result, "message"));
-    if (is_new(json_text(result, "compile_log"), said))
-        terminal_print_block(4, json_text(result, "compile_log"));
-    if (!json_is(result, "status", "ok") && is_new(json_text(result, "log"), said))
-        terminal_print_block(4, json_text(result, "log"));
-    JSON_EACH(warning, result, "warnings") {
-        print_note(STYLE_WARNING, "warning", label, json_text(warning, "message"));
-        if (is_new(json_text(warning, "remedy"), said))
-            terminal_print(STYLE_DIM, "    fix: %s\n", json_text(warning, "remedy"));
+                   result->message);
+    if (is_new(result->compile_log, said))
+        terminal_print_block(4, result->compile_log);
+    if (result->status != STATUS_OK && is_new(result->log, said))
+        terminal_print_block(4, result->log);
+    LIST_EACH(warning, result->warnings) {
+        print_note(STYLE_WARNING, "warning", label, warning->message);
+        if (is_new(warning->remedy, said))
+            terminal_print(STYLE_DIM, "    fix: %s\n", warning->remedy);
     }
     print_outputs(result, label);
 }
 
-enum style outcome_style(const char *outcome)
+enum style verdict_style(enum verdict verdict)
 {
-    if (string_equal(outcome, "done") || string_equal(outcome, "pass"))
+    if (verdict == VERDICT_PASS || verdict == VERDICT_FASTER)
         return STYLE_GOOD;
-    bool bad = string_starts(outcome ?: "", "fail") || string_equal(outcome, "error");
-    return bad ? STYLE_BAD : STYLE_WARNING;
+    if (verdict == VERDICT_FAIL || verdict == VERDICT_ERROR)
+        return STYLE_BAD;
+    return verdict == VERDICT_INCONCLUSIVE ? STYLE_WARNING : STYLE_PLAIN;
 }
 
-void view_outcome(const cJSON *run)
+const char *outcome_name(const struct run *run)
 {
-    const char *message = json_text(run, "message"), *verdict = json_text(run, "verdict");
-    const char *outcome = verdict ?: json_text(run, "state") ?: "";
-    terminal_print(STYLE_PLAIN, "%s %" PRId64 ": ", json_is(run, "kind", "gate") ? "gate" : "run",
-                   json_integer(run, "id"));
-    terminal_print(outcome_style(outcome), "%s", outcome);
-    terminal_print(STYLE_PLAIN, "%s%s\n", message ? "; " : "", message ?: "");
+    return run->verdict ? enum_name(verdict_names, run->verdict)
+                        : enum_name(run_state_names, run->state);
+}
+
+enum style outcome_style(const struct run *run)
+{
+    if (run->verdict)
+        return verdict_style(run->verdict);
+    return run->state == STATE_DONE     ? STYLE_GOOD
+           : run->state == STATE_FAILED ? STYLE_BAD
+                                        : STYLE_WARNING;
+}
+
+void view_outcome(const struct run *run)
+{
+    terminal_print(STYLE_PLAIN, "%s %" PRId64 ": ", run_traits(run).has_verdict ? "gate" : "run", run->id);
+    terminal_print(outcome_style(run), "%s", outcome_name(run));
+    terminal_print(STYLE_PLAIN, "%s%s\n", run->message ? "; " : "", run->message ?: "");
 }

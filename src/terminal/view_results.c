@@ -6,10 +6,11 @@
 #include <math.h>
 
 struct row {
-    const cJSON *result, *samples;
+    const struct result *result;
+    const struct samples *samples; /* may be NULL */
     char *title; /* the problem and its sizes */
     size_t section, index;
-    bool has_namesake;
+    bool has_other_version; /* the section has this kernel from another plugin too */
 };
 
 typedef LIST(struct row) row_list;
@@ -21,25 +22,34 @@ static void row_list_clear(row_list *rows)
     free(rows->items);
 }
 
-char *result_label(const cJSON *result)
+char *result_label(const struct result *result)
 {
-    AUTO(free) char *tuning = format_pairs(json_at(result, "variant_params"), NULL);
-    return xasprintf("%s%s%s", json_text(result, "kernel") ?: "", tuning ? " " : "", tuning ?: "");
+    AUTO(free) char *tuning = format_params(&result->variant_params, NULL);
+    return xasprintf("%s%s%s", result->kernel, tuning ? " " : "", tuning ?: "");
 }
 
-char *result_sizes(const cJSON *result)
+char *result_sizes(const struct result *result)
 {
-    return format_pairs(json_at(result, "params"), json_at(result, "variant_params"));
+    return format_params(&result->params, &result->variant_params);
 }
 
-const cJSON *result_timing_json(const cJSON *result)
+/* For NULL, or a result that was not timed, the times are NaN, which prints as an empty cell. */
+static struct summary summary_of(const struct result *result)
 {
-    return json_at(json_at(result, "timings"), json_text(result, "clock") ?: "none");
+    const struct timing *timing = result ? result_timing(result) : NULL;
+    if (timing)
+        return timing->summary;
+    return (struct summary){.estimate_ns = NAN, .ci_low_ns = NAN, .ci_high_ns = NAN, .p99_ns = NAN};
 }
 
-static double estimate_of(const cJSON *result)
+static double estimate_of(const struct result *result)
 {
-    return json_number(result_timing_json(result), "estimate_ns");
+    return summary_of(result).estimate_ns;
+}
+
+static double group_of(const struct result *result)
+{
+    return result->ranking ? (double)result->ranking->group : INFINITY;
 }
 
 /* Results that were not ranked come last. */
@@ -48,8 +58,7 @@ static int compare_rows(const void *first, const void *second)
     const struct row *a = first, *b = second;
     double keys[][2] = {
         {(double)a->section, (double)b->section},
-        {fmin(json_number(a->result, "ranking.group"), INFINITY),
-         fmin(json_number(b->result, "ranking.group"), INFINITY)},
+        {group_of(a->result), group_of(b->result)},
         {fmin(estimate_of(a->result), INFINITY), fmin(estimate_of(b->result), INFINITY)},
         {(double)a->index, (double)b->index},
     };
@@ -64,92 +73,105 @@ static void relate(struct row *row, struct row *before)
     if (!string_equal(before->title, row->title))
         return;
     row->section = before->section;
-    if (json_is(before->result, "kernel", json_text(row->result, "kernel")) &&
-        json_text(row->result, "plugin") &&
-        !json_is(before->result, "plugin", json_text(row->result, "plugin")))
-        row->has_namesake = before->has_namesake = true;
+    if (string_equal(before->result->kernel, row->result->kernel) && row->result->plugin &&
+        !string_equal(before->result->plugin, row->result->plugin))
+        row->has_other_version = before->has_other_version = true;
+}
+
+static const struct samples *find_samples(const struct run_view *view, size_t index)
+{
+    if (!view->samples || index >= view->samples->count)
+        return NULL;
+    const struct result_samples *found = &view->samples->items[index];
+    return string_equal(found->kernel, view->run->results.items[index].kernel) ? &found->samples
+                                                                               : NULL;
 }
 
 static void gather(const struct run_view *view, row_list *rows)
 {
-    const cJSON *samples = json_first(json_at(view->samples, "results"));
-    JSON_EACH(result, view->run, "results") {
-        const char *kernel = json_text(result, "kernel") ?: "";
+    LIST_EACH(result, view->run->results) {
+        const char *kernel = result->kernel;
         AUTO(free) char *sizes = result_sizes(result);
         struct row row = {
-            result, json_is(samples, "kernel", kernel) ? samples : NULL,
+            result, find_samples(view, rows->count),
             xasprintf("%.*s%s%s", (int)strcspn(kernel, "/"), kernel, sizes ? " " : "", sizes ?: ""),
             rows->count, rows->count};
         LIST_EACH(before, *rows)
             relate(&row, before);
         *LIST_ADD(*rows) = row;
-        samples = samples ? samples->next : NULL;
     }
     if (rows->count)
         qsort(rows->items, rows->count, sizeof(struct row), compare_rows);
 }
 
 /* A change is called faster or slower only when the two intervals lie apart. */
-static void add_change(struct table *table, const cJSON *now, const cJSON *before)
+static void add_change(struct table *table, const struct run_view *view, const struct result *result)
 {
-    AUTO(free)
-    char *change =
-        format_change(json_number(now, "estimate_ns") / json_number(before, "estimate_ns") - 1);
-    if (change && json_number(now, "ci_high_ns") < json_number(before, "ci_low_ns"))
+    struct summary now = summary_of(result);
+    struct summary before =
+        summary_of(view->earlier ? earlier_find(view->earlier, view->run, result) : NULL);
+    AUTO(free) char *change = format_change(now.estimate_ns / before.estimate_ns - 1);
+    if (change && now.ci_high_ns < before.ci_low_ns)
         table_take(table, STYLE_GOOD, xasprintf("%s faster", change));
-    else if (change && json_number(now, "ci_low_ns") > json_number(before, "ci_high_ns"))
+    else if (change && now.ci_low_ns > before.ci_high_ns)
         table_take(table, STYLE_BAD, xasprintf("%s slower", change));
     else
         table_add(table, STYLE_DIM, change);
 }
 
-static void add_check(struct table *table, const cJSON *result)
+static void add_check(struct table *table, const struct result *result)
 {
-    if (json_is(result, "status", "ok"))
+    enum verification_status check = result->verification.status;
+    if (result->status == STATUS_OK)
         table_add(table,
-                  json_is(result, "verification.status", "passed")       ? STYLE_GOOD
-                  : json_is(result, "verification.status", "unverified") ? STYLE_WARNING
-                                                                         : STYLE_PLAIN,
-                  json_text(result, "verification.status"));
+                  check == VERIFICATION_PASSED       ? STYLE_GOOD
+                  : check == VERIFICATION_UNVERIFIED ? STYLE_WARNING
+                                                     : STYLE_PLAIN,
+                  enum_name(verification_status_names, check));
     else
-        table_add(table, json_is(result, "status", "skipped") ? STYLE_DIM : STYLE_BAD,
-                  json_text(result, "status"));
+        table_add(table, result->status == STATUS_SKIPPED ? STYLE_DIM : STYLE_BAD,
+                  enum_name(result_status_names, result->status));
 }
 
-static char *format_precision(const cJSON *timing)
+static char *format_precision(const struct summary *summary)
 {
-    double width_ns = json_number(timing, "ci_high_ns") - json_number(timing, "ci_low_ns");
-    double percent = 50 * width_ns / json_number(timing, "estimate_ns");
+    double percent = 50 * (summary->ci_high_ns - summary->ci_low_ns) / summary->estimate_ns;
     return isfinite(percent) ? xasprintf("%.*f%%", percent < 1 ? 2 : 1, percent) : NULL;
 }
 
-static char *format_rank(const cJSON *result)
+static char *format_rank(const struct ranking *ranking)
 {
-    if (!json_at(result, "ranking"))
+    return ranking ? xasprintf("%s%" PRId64, ranking->tied ? "=" : "", ranking->rank) : NULL;
+}
+
+static char *format_ceiling(const struct ceiling_share *ceiling)
+{
+    if (!ceiling)
         return NULL;
-    return xasprintf("%s%" PRId64, json_true(result, "ranking.tied") ? "=" : "",
-                     json_integer(result, "ranking.rank"));
+    return xasprintf("%.0f%% %s", 100 * ceiling->share,
+                     enum_name(ceiling_kind_names, ceiling->bound));
 }
 
-static char *format_ceiling(const cJSON *result)
+static void add_energy(struct table *table, const struct energy *energy)
 {
-    const char *bound = json_text(result, "ceiling.bound");
-    return bound ? xasprintf("%.0f%% %s", 100 * json_number(result, "ceiling.share"), bound) : NULL;
+    table_take(table, STYLE_PLAIN, energy ? format_number(energy->power_w) : NULL);
+    table_take(table, STYLE_PLAIN, energy ? format_number(1e3 * energy->joules_per_launch) : NULL);
+    table_take(table, STYLE_PLAIN, energy ? format_number(energy->gb_per_joule) : NULL);
+    table_take(table, STYLE_PLAIN, energy ? format_number(energy->gflop_per_joule) : NULL);
 }
 
-static void add_energy(struct table *table, const cJSON *energy)
+static char *format_samples(const struct samples *samples, enum clock_kind clock)
 {
-    table_take(table, STYLE_PLAIN, format_number(json_number(energy, "power_w")));
-    table_take(table, STYLE_PLAIN, format_number(1e3 * json_number(energy, "joules_per_launch")));
-    table_take(table, STYLE_PLAIN, format_number(json_number(energy, "gb_per_joule")));
-    table_take(table, STYLE_PLAIN, format_number(json_number(energy, "gflop_per_joule")));
+    if (!samples || clock == CLOCK_KIND_NONE)
+        return NULL;
+    return format_histogram(clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall);
 }
 
 /* The title has the problem's name already. Two versions of one kernel get their plugins' ids. */
 static char *short_label(const struct row *row)
 {
     AUTO(free) char *label = result_label(row->result);
-    AUTO(free) char *id = row->has_namesake ? format_id(json_text(row->result, "plugin")) : NULL;
+    AUTO(free) char *id = row->has_other_version ? format_id(row->result->plugin) : NULL;
     return xasprintf("%s%s%s", strchr(label, '/') ? strchr(label, '/') + 1 : label, id ? " @" : "",
                      id ?: "");
 }
@@ -159,26 +181,26 @@ static char *short_label(const struct row *row)
     ">GFLOP/J|check|samples"
 
 static void add_row(struct table *table, const struct run_view *view, const struct row *row,
-                    const cJSON *best, bool show_device)
+                    const struct result *best, bool show_device)
 {
-    const cJSON *result = row->result, *timing = result_timing_json(result);
-    double ratio = estimate_of(result) / estimate_of(best);
-    bool rivals = json_integer(result, "ranking.of") > 1 && isfinite(ratio);
-    table_take(table, STYLE_PLAIN, format_rank(result));
+    const struct result *result = row->result;
+    struct summary summary = summary_of(result);
+    double ratio = summary.estimate_ns / estimate_of(best);
+    bool rivals = result->ranking && result->ranking->of > 1 && isfinite(ratio);
+    table_take(table, STYLE_PLAIN, format_rank(result->ranking));
     table_take(table, STYLE_PLAIN, short_label(row));
-    table_add(table, STYLE_PLAIN, show_device ? json_text(result, "device") : NULL);
-    table_take(table, STYLE_BOLD, format_time(estimate_of(result)));
-    table_take(table, STYLE_PLAIN, format_precision(timing));
-    add_change(table, timing, earlier_timing(view->earlier, view->run, result));
+    table_add(table, STYLE_PLAIN, show_device ? result->device : NULL);
+    table_take(table, STYLE_BOLD, format_time(summary.estimate_ns));
+    table_take(table, STYLE_PLAIN, format_precision(&summary));
+    add_change(table, view, result);
     table_take(table, STYLE_PLAIN, rivals ? xasprintf("%.*fx", ratio < 100 ? 2 : 0, ratio) : NULL);
-    table_take(table, STYLE_PLAIN, format_time(json_number(timing, "p99_ns")));
-    table_take(table, STYLE_PLAIN, format_number(json_number(result, "gbps")));
-    table_take(table, STYLE_PLAIN, format_number(json_number(result, "tflops")));
-    table_take(table, STYLE_PLAIN, format_ceiling(result));
-    add_energy(table, json_at(result, "energy"));
+    table_take(table, STYLE_PLAIN, format_time(summary.p99_ns));
+    table_take(table, STYLE_PLAIN, format_number(result->gbps));
+    table_take(table, STYLE_PLAIN, format_number(result->tflops));
+    table_take(table, STYLE_PLAIN, format_ceiling(result->ceiling));
+    add_energy(table, result->energy);
     add_check(table, result);
-    table_take(table, STYLE_PLAIN,
-               format_histogram(json_at(row->samples, json_text(result, "clock") ?: "none")));
+    table_take(table, STYLE_PLAIN, format_samples(row->samples, result->clock));
 }
 
 /* As in "gpu and wall"; NULL if there is none. */
@@ -190,16 +212,16 @@ static char *join(const string_list *values)
     return joined.data;
 }
 
-static void print_title(const cJSON *run, const struct row *first, const struct row *end)
+static void print_title(const struct run *run, const struct row *first, const struct row *end)
 {
     SCOPED(string_list_clear) string_list names = {0};
     SCOPED(string_list_clear) string_list kinds = {0};
     for (const struct row *row = first; row < end; row++) {
-        const cJSON *device =
-            json_find(json_at(run, "environment.devices"), "id", json_text(row->result, "device"));
-        if (row == first || !json_is(row->result, "status", "skipped"))
-            string_list_add_once(&names, json_text(device, "name"));
-        string_list_add_once(&kinds, json_text(row->result, "clock"));
+        const struct device_info *device = run_device(run, row->result->device);
+        if (device && (row == first || row->result->status != STATUS_SKIPPED))
+            string_list_add_once(&names, device->name);
+        if (row->result->clock)
+            string_list_add_once(&kinds, enum_name(clock_kind_names, row->result->clock));
     }
     AUTO(free) char *devices = join(&names);
     AUTO(free) char *clocks = join(&kinds);
@@ -208,7 +230,7 @@ static void print_title(const cJSON *run, const struct row *first, const struct 
         terminal_print(STYLE_DIM, "  on %s", devices);
     if (clocks)
         terminal_print(STYLE_DIM, ", %s time, %s cache", clocks,
-                       json_text(first->result, "cache") ?: "cold");
+                       enum_name(cache_mode_names, first->result->cache));
     terminal_print(STYLE_PLAIN, "\n");
 }
 
@@ -218,11 +240,9 @@ static void print_section(const struct run_view *view, const struct row *first,
     SCOPED(table_clear) struct table table = {HEADINGS};
     bool mixed = false;
     for (const struct row *row = first; row < end; row++)
-        mixed |= json_text(row->result, "device") &&
-                 !json_is(row->result, "device", json_text(first->result, "device"));
+        mixed |= row->result->device && !string_equal(row->result->device, first->result->device);
     for (const struct row *row = first, *best = first; row < end; row++) {
-        if (json_integer(row->result, "ranking.group") !=
-            json_integer(best->result, "ranking.group"))
+        if (group_of(row->result) != group_of(best->result))
             best = row;
         add_row(&table, view, row, best->result, mixed);
     }

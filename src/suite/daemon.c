@@ -1,4 +1,4 @@
-#include "suite/home.h"
+#include "suite/daemon.h"
 
 #include "base/clock.h"
 #include "client/interrupt.h"
@@ -16,33 +16,34 @@ void pause_for(double seconds)
         usleep(SLICE_US);
 }
 
-static bool may_pass(const struct error *err)
+static bool is_temporary(const struct error *err)
 {
     return err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_BUSY || err->kind == ERROR_INTERNAL;
 }
 
-int home_send(const struct home *home, const struct client_request *request,
+int suite_daemon_send(const struct suite_daemon *daemon, const struct client_request *request,
               struct client_reply *reply, struct error *err)
 {
     int64_t start_ns = clock_now_ns();
-    for (int tries = 0; client_send(home->client, request, reply, err) < 0; tries++) {
-        double left_s = home->patience_s - clock_seconds_since(start_ns);
-        if (!may_pass(err) || !(left_s > 0) || interrupted())
+    for (int tries = 0; client_send(daemon->client, request, reply, err) < 0; tries++) {
+        double left_s = daemon->patience_s - clock_seconds_since(start_ns);
+        if (!is_temporary(err) || !(left_s > 0) || interrupted())
             return -1;
         if (!tries)
-            terminal_note("trying again for %g s: %s", home->patience_s, err->message);
+            terminal_note("trying again for %g s: %s", daemon->patience_s, err->message);
         client_reply_clear(reply);
         pause_for(fmin(left_s, fmin(ldexp(0.25, tries), LONGEST_PAUSE_S)));
     }
     return 0;
 }
 
-int home_ask(const struct home *home, const struct client_request *request, cJSON **json,
+int suite_daemon_ask(const struct suite_daemon *daemon, const struct client_request *request, const struct codec *codec, void *value,
              struct error *err)
 {
     SCOPED(client_reply_clear) struct client_reply reply = {0};
-    TRY(home_send(home, request, &reply, err));
-    if (json_parse(text_string(&reply.body), reply.body.length, json, err) < 0)
+    AUTO(cJSON_Delete) cJSON *json = NULL;
+    TRY(suite_daemon_send(daemon, request, &reply, err));
+    if (json_parse(text_string(&reply.body), reply.body.length, &json, err) < 0)
         return error_prefix(err, "the answer is not a kgauge daemon's");
-    return 0;
+    return client_decode(codec, json, value, err);
 }

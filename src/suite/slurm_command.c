@@ -1,4 +1,4 @@
-#include "suite/program.h"
+#include "suite/slurm_command.h"
 
 #include "base/file.h"
 #include "terminal/terminal.h"
@@ -61,7 +61,14 @@ static int start(const string_list *arguments, const struct streams *streams, pi
     return failure;
 }
 
-int program_run(const string_list *arguments, const char *input, struct text *output,
+/* Slurm's commands exit with 1 for every failure, so only their words tell a forgotten job from a
+ * controller that is down. */
+static enum error_kind kind_of_failure(const char *said)
+{
+    return strstr(said, "Invalid job id") ? ERROR_NOT_FOUND : ERROR_INVALID;
+}
+
+int slurm_command_run(const string_list *arguments, const char *input, struct text *output,
                 struct error *err)
 {
     SCOPED(streams_clear) struct streams streams = {{-1, -1, -1}};
@@ -82,7 +89,7 @@ int program_run(const string_list *arguments, const char *input, struct text *ou
     read_stream(streams.fds[STDOUT_FILENO], output);
     read_stream(streams.fds[STDERR_FILENO], &said);
     if (status != 0)
-        return error_set(err, ERROR_INVALID, "%s failed: %s", name, text_string(&said));
+        return error_set(err, kind_of_failure(text_string(&said)), "%s failed: %s", name, text_string(&said));
     if (said.length)
         terminal_note("%s", said.data);
     return 0;

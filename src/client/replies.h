@@ -1,0 +1,119 @@
+/* The replies that several commands read, and that the model has no struct for. Each has only the
+ * fields that a command uses. */
+#pragma once
+
+#include "client/client.h"
+#include "model/token.h"
+#include "terminal/view.h"
+
+/* The parts of a manifest that a command looks at. The model's own structs would not do, since a later
+ * release may let a manifest leave out what they require. */
+struct listed_buffer {
+    char *name, *role, *type;
+    cJSON *count, *fill;
+};
+
+struct listed_definition {
+    LIST(struct listed_buffer) buffers;
+    string_list reference;
+};
+
+struct listed_variant {
+    char *problem;
+};
+
+struct listed_manifest {
+    LIST(struct listed_definition) problems;
+    LIST(struct listed_variant) variants;
+};
+
+/* GET /kernels */
+struct listed_problem {
+    char *name, *description, *plugin;
+    param_list params;
+    struct listed_definition definition;
+};
+
+struct listed_kernel {
+    char *name, *problem, *variant, *description, *runs_on, *plugin;
+    enum plugin_origin origin;
+    param_list variant_params;
+    bool available;
+    char *reason;
+};
+
+struct kernel_listing {
+    LIST(struct listed_problem) problems;
+    LIST(struct listed_kernel) kernels;
+};
+
+/* GET /plugins */
+struct listed_plugin {
+    char *id, *name, *filename;
+    enum plugin_origin origin;
+    int64_t added_ms;
+    bool current;
+    string_list kernels;
+    cJSON *manifest; /* only from GET /plugins/{id} */
+};
+
+struct listed_rejection {
+    char *path, *reason;
+};
+
+struct plugin_listing {
+    LIST(struct listed_plugin) plugins; /* the newest first */
+    LIST(struct listed_rejection) rejected;
+};
+
+/* GET /baselines/{name} */
+struct listed_pin {
+    char *id, *name;
+    int64_t set_ms;
+};
+
+struct listed_baseline {
+    char *name;
+    LIST(struct listed_pin) plugins;
+};
+
+/* GET /runs, whose runs have no environment and no results. */
+struct run_page {
+    run_list runs;
+    char *next; /* a cursor; NULL on the last page */
+};
+
+extern const struct codec listed_manifest_codec, kernel_listing_codec, listed_plugin_codec,
+    plugin_listing_codec, listed_baseline_codec, run_page_codec;
+/* A run_samples, from GET /runs/{id}/samples. */
+extern const struct codec *const run_samples_codec;
+
+void listed_manifest_clear(struct listed_manifest *manifest);
+void kernel_listing_clear(struct kernel_listing *listing);
+void listed_plugin_clear(struct listed_plugin *plugin);
+void plugin_listing_clear(struct plugin_listing *listing);
+void listed_baseline_clear(struct listed_baseline *baseline);
+void run_page_clear(struct run_page *page);
+void run_samples_clear(run_samples *samples);
+
+/* NULL if there is none. */
+const struct listed_problem *listing_problem(const struct kernel_listing *listing, const char *name);
+/* A problem that is not there is ERROR_NOT_FOUND, with the nearest name. */
+int listing_check_problem(const struct kernel_listing *listing, const char *name, struct error *err);
+
+/* Whether it comes with kgauge, so that every daemon of this release has it. */
+static inline bool plugin_is_shipped(const struct listed_plugin *plugin)
+{
+    return plugin->origin == ORIGIN_BUILTIN || plugin->origin == ORIGIN_LIBRARY;
+}
+
+/* As a gate's baseline: "@ID", or "KERNEL@ID" if it has one kernel, which is then paired with a
+ * candidate of any name. The caller frees it. */
+char *plugin_as_baseline(const struct listed_plugin *plugin);
+
+/* How many samples a result has, on both clocks. */
+int64_t result_sample_count(const struct result *result);
+
+/* What the client's token allows. */
+int client_get_scope(struct client *client, enum scope *scope, struct error *err);
+int client_get_devices(struct client *client, device_list *devices, struct error *err);
