@@ -116,8 +116,10 @@ char *codec_to_string(const struct codec *codec, const void *value);
 int codec_read_at(const struct codec *, const cJSON *, void *value, const struct json_place *);
 void place_format(const struct json_place *place, const char *format, ...) PRINTF(2, 3);
 #define place_fail(...) (place_format(__VA_ARGS__), error_result())
-#define PLACE_FIELD(place, field) (&(const struct json_place){place, field, 0, (place)->err, (place)->lenient})
-#define PLACE_ITEM(place, at) (&(const struct json_place){place, NULL, at, (place)->err, (place)->lenient})
+#define PLACE_FIELD(place, field) \
+    (&(const struct json_place){place, field, 0, (place)->err, (place)->lenient})
+#define PLACE_ITEM(place, at) \
+    (&(const struct json_place){place, NULL, at, (place)->err, (place)->lenient})
 int place_wrong_type(const struct json_place *place, const cJSON *json, const char *expected);
 
 /* The index of `name` in a list that ends with NULL, or -1. */

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-/* The C++ runtime's, which is opened only when it is needed. */
+/* The demangler of the C++ runtime, which is opened only when it is needed. */
 static char *(*runtime_demangle)(const char *, char *, size_t *, int *);
 
 static void open_runtime(void)

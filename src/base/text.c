@@ -1,10 +1,12 @@
-/* Text is UTF-8 everywhere in kgauge, whatever the user's locale. The C library decodes and measures
- * it, under a C.UTF-8 locale that the calling thread takes on for the length of each call. */
+/* Text is UTF-8 everywhere in kgauge, whatever the user's locale. The C library does the work. iconv()
+ * decodes, and needs no locale. wcwidth() measures under C.UTF-8; on a system that lacks that locale,
+ * every character counts as one column. */
 #include "base/text.h"
+
+#include "base/lock.h"
 
 #include <iconv.h>
 #include <locale.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <wchar.h>
@@ -69,33 +71,22 @@ void text_clear(struct text *text)
     *text = (struct text){0};
 }
 
-static locale_t utf8_locale;
-
-static void open_utf8_locale(void)
-{
-    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-}
-
-/* Returns the thread's earlier locale, for the caller to restore. */
-static locale_t use_utf8_locale(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_utf8_locale);
-    return uselocale(utf8_locale);
-}
-
 /* Returns the length of the character at `bytes`. If none is valid, it is 0 and `code` is U+FFFD. */
 static size_t decode(const char *bytes, size_t available, wchar_t *code)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static iconv_t decoder;
     *code = (unsigned char)*bytes;
     if (*code < 0x80)
         return 1;
-    locale_t before = use_utf8_locale();
-    size_t length = mbrtowc(code, bytes, available, &(mbstate_t){0});
-    uselocale(before);
+    LOCKED(&lock);
+    decoder = decoder ?: iconv_open("WCHAR_T", "UTF-8");
+    char *in = (char *)bytes, *out = (char *)code;
+    size_t in_left = MIN(available, 4), out_left = sizeof(*code);
+    iconv(decoder, &in, &in_left, &out, &out_left);
     /* glibc also decodes numbers past the end of Unicode. */
-    if (length <= available && *code <= 0x10ffff)
-        return length;
+    if (out_left == 0 && *code <= 0x10ffff)
+        return in - bytes;
     *code = 0xfffd;
     return 0;
 }
@@ -119,14 +110,23 @@ size_t utf8_cut(const char *bytes, size_t length, size_t limit)
     return kept;
 }
 
+static locale_t utf8_locale;
+
+static void open_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
 int utf8_width(const char *string)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_utf8_locale);
     int width = 0;
-    locale_t before = use_utf8_locale();
+    locale_t before = uselocale(utf8_locale);
     for (const char *c = string, *end = strchr(string, '\0'); c < end;) {
         wchar_t code;
         c += decode(c, end - c, &code) ?: 1;
-        width += abs(wcwidth(code)); /* -1 for a character that is newer than the C library */
+        width += abs(wcwidth(code)); /* -1 for a character that the locale does not know */
     }
     uselocale(before);
     return width;

@@ -41,7 +41,8 @@ static char *baseline_path(const struct daemon_query *query)
 static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(free) char *path = baseline_path(query);
-    return daemon_query_show(query, &(struct client_request){.path = path}, query->operands.count ? &baseline_view : &list_view, err);
+    return daemon_query_show(query, &(struct client_request){.path = path},
+                             query->operands.count ? &baseline_view : &list_view, err);
 }
 
 static const char *current_id(const struct plugin_listing *listing, const char *name)
@@ -80,7 +81,8 @@ static int set(struct daemon_query *query, struct error *err)
     TRY(daemon_query_connect(query, err));
     for (size_t i = 1; i < query->operands.count; i++)
         TRY(add_version((struct source_query *)query, daemon_query_operand(query, i), ids, err));
-    return daemon_query_show(query, &(struct client_request){"PUT", path, body}, &baseline_view, err);
+    return daemon_query_show(query, &(struct client_request){"PUT", path, body}, &baseline_view,
+                             err);
 }
 
 static int erase(struct daemon_query *query, struct error *err)

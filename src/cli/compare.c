@@ -75,6 +75,14 @@ static const struct field reply_fields[] = {
 };
 static const struct codec reply_codec = {RECORD(struct listed_comparison, reply_fields)};
 
+/* --json needs only the two runs' kinds. */
+static const struct field outline_fields[] = {
+    FIELD(struct listed_comparison, a, &run_outline_codec),
+    FIELD(struct listed_comparison, b, &run_outline_codec),
+    {0},
+};
+static const struct codec outline_codec = {RECORD(struct listed_comparison, outline_fields)};
+
 static void listed_comparison_clear(struct listed_comparison *comparison)
 {
     codec_clear(&reply_codec, comparison);
@@ -167,7 +175,7 @@ static int compare(struct daemon_query *query, struct error *err)
     AUTO(cJSON_Delete) cJSON *reply = NULL;
     SCOPED(listed_comparison_clear) struct listed_comparison comparison = {0};
     TRY(client_get(query->client, path, &reply, err));
-    TRY(client_decode(&reply_codec, reply, &comparison, err));
+    TRY(client_decode(query->json ? &outline_codec : &reply_codec, reply, &comparison, err));
     if (run_traits(&comparison.a).has_profiles && run_traits(&comparison.b).has_profiles)
         return compare_profiles(query, err);
     if (query->json)

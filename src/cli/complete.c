@@ -10,7 +10,8 @@ static void offer(const char *start, const char *word, size_t length)
         printf("%.*s\n", (int)length, word);
 }
 
-/* The first word of each part, if it is in small letters: those in capitals are placeholders. */
+/* Offers the first word of each part of `list`. A word in capitals, such as RUN, is a
+ * placeholder and is not offered. */
 static void offer_each(const char *start, const char *list, const char *separators)
 {
     for (const char *at = list; at && *at; at += strspn(at, separators)) {

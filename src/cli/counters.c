@@ -33,7 +33,8 @@ static void print_metrics(const void *value)
     for (enum metric_type type = 0; type < METRIC_TYPES; type++) {
         AUTO(free) char *suffixes = format_list(&chip->suffixes.of[type], 4);
         if (suffixes && has_type(chip, type))
-            terminal_print(STYLE_DIM, "A %s takes a suffix: %s\n", metric_type_names[type], suffixes);
+            terminal_print(STYLE_DIM, "A %s takes a suffix: %s\n", metric_type_names[type],
+                           suffixes);
     }
 }
 

@@ -56,8 +56,8 @@ static int prepare(struct submission *submission, struct error *err)
     return 0;
 }
 
-static int save_export(struct client *client, const struct run *run, const char *query, const char *file,
-                       struct error *err)
+static int save_export(struct client *client, const struct run *run, const char *query,
+                       const char *file, struct error *err)
 {
     AUTO(free) char *path = run_path(run->id, query);
     return file ? save_reply(client, path, file, err) : 0;

@@ -14,7 +14,7 @@ void help_print_overview(const struct command *const *commands, FILE *out)
           out);
 }
 
-/* The cursor is at `margin` already. */
+/* Wraps the text between `margin` and the right edge. The caller has indented the first line. */
 static void print_wrapped(const char *text, int margin, FILE *out)
 {
     for (int column = margin; *text; text += strspn(text, " ")) {

@@ -26,7 +26,8 @@ static void print_variants(const struct kernel_listing *listing, const char *pro
         table_add(&table, STYLE_PLAIN, kernel->runs_on);
         table_add(&table, STYLE_PLAIN, enum_name(plugin_origin_names, kernel->origin));
         table_take(&table, STYLE_PLAIN, format_params(&kernel->variant_params, NULL));
-        table_add(&table, STYLE_PLAIN, kernel->available ? kernel->description : "(cannot run here)");
+        table_add(&table, STYLE_PLAIN,
+                  kernel->available ? kernel->description : "(cannot run here)");
     }
     table_print(&table, 2);
 }
@@ -75,13 +76,25 @@ static void keep_wanted(cJSON *list, const char *member, const string_list *name
     }
 }
 
+/* --json needs only the problems' names, so nothing else in the reply can stand in its way. */
+static const struct field name_fields[] = {
+    FIELD(struct listed_problem, name, &codec_string, REQUIRED),
+    {0},
+};
+static const struct field names_fields[] = {
+    FIELD(struct kernel_listing, problems,
+          LIST_OF(CODEC(RECORD(struct listed_problem, name_fields)))),
+    {0},
+};
+static const struct codec names_codec = {RECORD(struct kernel_listing, names_fields)};
+
 static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = NULL;
     SCOPED(kernel_listing_clear) struct kernel_listing listing = {0};
     TRY(daemon_query_connect(query, err));
     TRY(client_get(query->client, "/kernels", &reply, err));
-    TRY(client_decode(&kernel_listing_codec, reply, &listing, err));
+    TRY(client_decode(query->json ? &names_codec : &kernel_listing_codec, reply, &listing, err));
     LIST_EACH(name, query->operands)
         TRY(listing_check_problem(&listing, *name, err));
     if (!query->json) {

@@ -5,7 +5,8 @@
 static int run_manual(int argc, char **argv);
 static int run_complete(int argc, char **argv);
 
-/* These two describe the others, so they are defined beside the list. Help shows neither. */
+/* `complete` and `manual` describe the other commands, so they are defined beside the list. Help
+ * shows neither. */
 static const struct command manual_command = {"manual", .run = run_manual};
 static const struct command complete_command = {"complete", .run = run_complete};
 

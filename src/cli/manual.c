@@ -27,7 +27,7 @@ static const char closing[] =
     ".TP\n2\nBad usage, or an error.\n"
     ".TP\n3\nA gate was inconclusive.\n";
 
-/* `before` starts each of its lines. */
+/* Prints the text escaped for roff, with `before` at the start of each line. */
 static void print_lines(const char *before, const char *text)
 {
     for (const char *c = text; *c; c++) {

@@ -70,7 +70,8 @@ static int print_samples_as_csv(struct client *client, const struct run *run, st
 }
 
 /* Moves each result's samples from the one reply into the other. */
-static int print_samples_as_json(struct client *client, struct run_reply *reply, struct error *err)
+static int print_samples_as_json(struct client *client, struct fetched_run *reply,
+                                 struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *samples = NULL;
     TRY(ask_for_samples(client, &reply->run, &samples, err));
@@ -108,9 +109,11 @@ static int print_results(struct client *client, const struct run *run, const res
 }
 
 /* A kind of run that this release does not know is shown as a table of its results. */
-static int print_for_people(struct client *client, const struct run *run,
+static int print_for_people(struct client *client, const struct fetched_run *reply,
                             const result_list *earlier, struct error *err)
 {
+    const struct run *run = &reply->run;
+    TRY(fetched_run_check(reply, err));
     if (run_traits(run).has_verdict)
         view_gate(run);
     else if (run_traits(run).has_maps)
@@ -133,7 +136,7 @@ static void note_failures(const struct run *run)
 }
 
 int output_run(struct client *client, const struct output_settings *settings,
-               struct run_reply *reply, const result_list *earlier, struct error *err)
+               struct fetched_run *reply, const result_list *earlier, struct error *err)
 {
     const struct run *run = &reply->run;
     if (settings->samples && settings->json)
@@ -145,7 +148,7 @@ int output_run(struct client *client, const struct output_settings *settings,
     else if (settings->csv || settings->format)
         TRY(print_export(client, run, settings->format ?: "csv", err));
     else
-        return print_for_people(client, run, earlier, err);
+        return print_for_people(client, reply, earlier, err);
     note_failures(run);
     return 0;
 }

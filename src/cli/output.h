@@ -16,8 +16,8 @@ extern const struct flag output_flags[];
 int output_check(const struct output_settings *settings, struct error *err);
 
 /* `earlier` has the results to show changes from, or is NULL. */
-int output_run(struct client *client, const struct output_settings *settings, struct run_reply *reply,
- const result_list *earlier, struct error *err);
+int output_run(struct client *client, const struct output_settings *settings,
+               struct fetched_run *reply, const result_list *earlier, struct error *err);
 
 /* For a gate, by its verdict. */
 int run_exit_status(const struct run *run);

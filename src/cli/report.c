@@ -68,8 +68,9 @@ static void report_list_clear(report_list *reports)
 
 static int name_of_run(struct client *client, const char *id, char **name, struct error *err)
 {
-    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    SCOPED(fetched_run_clear) struct fetched_run reply = {0};
     TRY(client_get_run(client, id, &reply, err));
+    TRY(fetched_run_check(&reply, err));
     *name = reply.run.report ? xstrdup(reply.run.report->name) : NULL;
     AUTO(free) char *path = run_path(reply.run.id, "/report");
     /* The daemon knows why there is none. */

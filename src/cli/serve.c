@@ -67,7 +67,8 @@ static void announce(const struct server *server, const struct service *service)
     fflush(stdout);
 }
 
-/* Before any thread starts, so that all of them inherit the mask. */
+/* Blocks the signals that stop the daemon, and returns them. Call it before any thread starts,
+ * so that all of them inherit the mask. */
 static sigset_t take_signals(void)
 {
     sigset_t stops;

@@ -18,20 +18,20 @@ static const struct flag flags[] = {
     {0},
 };
 
-static int fetch_newest(struct client *client, struct run_reply *reply, struct error *err)
+static int fetch_newest(struct client *client, struct fetched_run *reply, struct error *err)
 {
-    SCOPED(run_page_clear) struct run_page page = {0};
-    TRY(client_fetch(client, "/runs?limit=1", &run_page_codec, &page, err));
-    if (!page.runs.count)
+    SCOPED(run_list_clear) run_list runs = {0};
+    TRY(client_fetch(client, "/runs?limit=1", LIST_IN("runs", &run_outline_codec), &runs, err));
+    if (!runs.count)
         return error_set(err, ERROR_NOT_FOUND, "there are no runs yet; try kgauge run vector_add");
-    AUTO(free) char *id = xasprintf("%" PRId64, page.runs.items[0].id);
+    AUTO(free) char *id = xasprintf("%" PRId64, runs.items[0].id);
     return client_get_run(client, id, reply, err);
 }
 
 static int show(struct daemon_query *query, struct error *err)
 {
     const struct show_arguments *settings = (const struct show_arguments *)query;
-    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    SCOPED(fetched_run_clear) struct fetched_run reply = {0};
     if (query->operands.count > 1)
         return command_misused(&show_command, "name one run", err);
     TRY(output_check(&settings->output, err));

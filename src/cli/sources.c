@@ -59,7 +59,8 @@ int source_find_problem(struct client *client, const char *name, cJSON **definit
     TRY(client_get(client, "/kernels", &reply, err));
     TRY(client_decode(&kernel_listing_codec, reply, &listing, err));
     TRY(listing_check_problem(&listing, name, err));
-    const cJSON *given = json_get(json_find(json_get(reply, "problems"), "name", name), "definition");
+    const cJSON *given =
+        json_get(json_find(json_get(reply, "problems"), "name", name), "definition");
     if (!json_is(given, "name", name))
         return error_set(err, ERROR_INVALID, "the daemon does not say how %s is defined", name);
     const char *definer = listing_problem(&listing, name)->plugin;
@@ -118,8 +119,8 @@ static bool has_variant_for(const struct text *manifest, const char *problem)
            json_find(json_get(json, "variants"), "problem", problem);
 }
 
-int source_upload_as_json(struct client *client, const struct source_settings *settings, const char *path,
-                  string_list *inputs, cJSON **plugin, struct error *err)
+int source_upload_as_json(struct client *client, const struct source_settings *settings,
+                          const char *path, string_list *inputs, cJSON **plugin, struct error *err)
 {
     SCOPED(plugin_file_clear)
     struct plugin_file file = {path, settings->manifest, &settings->include_folders};

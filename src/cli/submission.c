@@ -143,7 +143,7 @@ static int fill_request(struct submitter *submitter, cJSON *request, struct erro
     return 0;
 }
 
-static void print_queued(const struct submission *submission, const struct run_reply *reply)
+static void print_queued(const struct submission *submission, const struct fetched_run *reply)
 {
     if (submission->output.json)
         print_json(reply->json);
@@ -151,8 +151,9 @@ static void print_queued(const struct submission *submission, const struct run_r
         printf("%" PRId64 "\n", reply->run.id);
 }
 
-/* An upload stays in its problem, so a forgotten one can fail every later run there. */
-static void note_failed_rivals(const cJSON *request, const struct run *run)
+/* Points out failures of other uploads than this one. An upload stays in its problem, so a
+ * forgotten one can fail every later run there. */
+static void note_failed_uploads(const cJSON *request, const struct run *run)
 {
     SCOPED(string_list_clear) string_list known = {0};
     JSON_EACH(name, json_get(request, "kernel"))
@@ -175,7 +176,7 @@ static int run_once(struct submitter *submitter, struct error *err)
 {
     struct submission *submission = submitter->submission;
     AUTO(cJSON_Delete) cJSON *request = cJSON_Duplicate(submission->request, true);
-    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    SCOPED(fetched_run_clear) struct fetched_run reply = {0};
     struct run *run = &reply.run;
     TRY(fill_request(submitter, request, err));
     TRY(client_submit(submitter->client, request, &reply, err));
@@ -188,13 +189,14 @@ static int run_once(struct submitter *submitter, struct error *err)
     if (submission->conclude)
         TRY(submission->conclude(submission, submitter->client, run, err));
     if (submission->source.problem && !submission->alone)
-        note_failed_rivals(request, run);
+        note_failed_uploads(request, run);
     if (submission->watch)
         earlier_update(&submitter->earlier, run);
     return run_exit_status(run);
 }
 
-/* A fault is shown and waited out, since the next save may mend it. */
+/* Runs again whenever a file is saved. An error is printed and does not end the watch, since the
+ * next save may mend it. */
 static int run_on_each_save(struct submitter *submitter, struct error *err)
 {
     interrupt_catch();

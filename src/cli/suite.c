@@ -7,10 +7,10 @@
 #include "client/endpoint.h"
 #include "client/git.h"
 #include "client/interrupt.h"
-#include "suite/stored_runs.h"
 #include "suite/freeze.h"
 #include "suite/outcome.h"
 #include "suite/shard.h"
+#include "suite/stored_runs.h"
 #include "terminal/format.h"
 #include "terminal/table.h"
 
@@ -30,11 +30,13 @@ static int open_suite(struct suite_command *session, const char *action, struct 
 static int connect_daemon(struct suite_command *session, struct error *err)
 {
     TRY(daemon_query_connect(&session->settings.query, err));
-    session->daemon = (struct suite_daemon){session->settings.query.client, session->suite.patience_s};
+    session->daemon =
+        (struct suite_daemon){session->settings.query.client, session->suite.patience_s};
     return 0;
 }
 
-/* Without the scope for /imports, all the measuring would be in vain. */
+/* Checks before measuring that the token may post to /imports, or the results could not be
+ * stored. */
 static int check_scope(struct client *client, struct error *err)
 {
     enum scope scope = SCOPE_PUBLIC;
@@ -58,8 +60,8 @@ static int freeze(struct suite_command *session, struct error *err)
     return suite_freeze(session->daemon.client, tags, &session->suite, err);
 }
 
-static int save_form(const struct suite_daemon *daemon, const struct suite_outcome *outcome, typeof(outcome_junit) *form,
-                     const char *file, struct error *err)
+static int save_form(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
+                     typeof(outcome_junit) *form, const char *file, struct error *err)
 {
     SCOPED(text_clear) struct text contents = {0};
     if (!file)

@@ -1,26 +1,35 @@
 #include "client/await.h"
 
 #include "client/interrupt.h"
+#include "client/replies.h"
 #include "terminal/terminal.h"
 
 #include <inttypes.h>
 
-void run_reply_clear(struct run_reply *reply)
+void fetched_run_clear(struct fetched_run *reply)
 {
     cJSON_Delete(STEAL(reply->json));
     run_clear(&reply->run);
 }
 
+int fetched_run_check(const struct fetched_run *reply, struct error *err)
+{
+    SCOPED(run_clear) struct run whole = {0};
+    return reply->is_outline ? client_decode(&run_codec, reply->json, &whole, err) : 0;
+}
+
 /* After a failure, `reply` is as it was. */
 static int ask_for_run(struct client *client, const struct client_request *request,
-                       struct run_reply *reply, struct error *err)
+                       struct fetched_run *reply, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *json = NULL;
-    struct run run;
+    struct run run = {0};
     TRY(client_ask(client, request, &json, err));
-    TRY(client_decode(&run_codec, json, &run, err));
-    run_reply_clear(reply);
-    *reply = (struct run_reply){STEAL(json), run};
+    bool is_outline = client_decode(&run_codec, json, &run, err) < 0;
+    if (is_outline)
+        TRY(client_decode(&run_outline_codec, json, &run, err));
+    fetched_run_clear(reply);
+    *reply = (struct fetched_run){STEAL(json), run, is_outline};
     return 0;
 }
 
@@ -29,7 +38,8 @@ char *run_path(int64_t id, const char *rest)
     return xasprintf("/runs/%" PRId64 "%s", id, rest);
 }
 
-int client_get_run(struct client *client, const char *id, struct run_reply *reply, struct error *err)
+int client_get_run(struct client *client, const char *id, struct fetched_run *reply,
+                   struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, "/runs");
@@ -37,22 +47,24 @@ int client_get_run(struct client *client, const char *id, struct run_reply *repl
     return ask_for_run(client, &(struct client_request){.path = path.data}, reply, err);
 }
 
-int client_submit(struct client *client, const cJSON *request, struct run_reply *reply,
+int client_submit(struct client *client, const cJSON *request, struct fetched_run *reply,
                   struct error *err)
 {
     interrupt_catch();
     if (interrupted())
         return error_set(err, ERROR_CONFLICT, "interrupted");
     /* Without the answer there would be no id to cancel. */
-    return ask_for_run(
-        client, &(struct client_request){"POST", "/runs", request, .must_finish = true}, reply, err);
+    return ask_for_run(client,
+                       &(struct client_request){"POST", "/runs", request, .must_finish = true},
+                       reply, err);
 }
 
 static void show_progress(const struct run *run)
 {
     const struct progress *progress = &run->progress;
     if (run->state == STATE_QUEUED)
-        terminal_progress("run %" PRId64 ": queued, position %" PRId64, run->id, run->queue_position);
+        terminal_progress("run %" PRId64 ": queued, position %" PRId64, run->id,
+                          run->queue_position);
     else
         terminal_progress("run %" PRId64 ": %" PRId64 " of %" PRId64 " done  %s  %s", run->id,
                           progress->done, progress->total, progress->kernel ?: "",
@@ -60,14 +72,14 @@ static void show_progress(const struct run *run)
 }
 
 static int refresh(struct client *client, const char *method, const char *rest,
-                   struct run_reply *reply, struct error *err)
+                   struct fetched_run *reply, struct error *err)
 {
     AUTO(free) char *path = run_path(reply->run.id, rest);
     return ask_for_run(client, &(struct client_request){method, path, .must_finish = interrupted()},
                        reply, err);
 }
 
-static int follow(struct client *client, struct run_reply *reply, struct error *err)
+static int follow(struct client *client, struct fetched_run *reply, struct error *err)
 {
     while (!run_has_ended(&reply->run) && !interrupted()) {
         /* Each answer holds every result so far, so a long run is asked less often. */
@@ -80,7 +92,7 @@ static int follow(struct client *client, struct run_reply *reply, struct error *
 }
 
 /* A conflict means that the run ended first. */
-static int cancel(struct client *client, struct run_reply *reply, struct error *err)
+static int cancel(struct client *client, struct fetched_run *reply, struct error *err)
 {
     terminal_progress("cancelling");
     if (refresh(client, "POST", "/cancel", reply, err) == 0)
@@ -88,7 +100,7 @@ static int cancel(struct client *client, struct run_reply *reply, struct error *
     return err->kind == ERROR_CONFLICT ? refresh(client, NULL, "", reply, err) : -1;
 }
 
-int client_await(struct client *client, struct run_reply *reply, bool own, struct error *err)
+int client_await(struct client *client, struct fetched_run *reply, bool own, struct error *err)
 {
     int status = follow(client, reply, err);
     if (interrupted() && !run_has_ended(&reply->run))

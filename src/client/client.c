@@ -113,7 +113,7 @@ static void set_body(struct client *client, const struct client_request *request
         SET(POSTFIELDS, body.data ?: "");
         memory->headers = curl.slist_append(
             memory->headers, request->json ? "Content-Type: application/json"
-                                          : "Content-Type: application/octet-stream");
+                                           : "Content-Type: application/octet-stream");
     }
 }
 
@@ -155,7 +155,7 @@ static void set_time_limits(struct client *client, const struct client_request *
 }
 
 static int explain_no_answer(const struct client *client, CURLcode code, const char *failure,
-                           struct error *err)
+                             struct error *err)
 {
     const char *url = client->endpoint.url;
     if (code == CURLE_ABORTED_BY_CALLBACK)

@@ -33,7 +33,7 @@ static char *address_prefix(void)
     return xasprintf("%s ", machine.nodename);
 }
 
-/* A link and not a copy, since the file may hold the key too. */
+/* The certificate is linked and not copied, since its file may hold the private key too. */
 static void link_certificate(const char *data_folder, const char *certificate)
 {
     AUTO(free) char *link = xasprintf("%s/" CERTIFICATE_LINK, data_folder);
@@ -148,7 +148,8 @@ static int read_url(const char *given, struct endpoint *endpoint, struct error *
     return 0;
 }
 
-/* A control character would break the header. A data folder's token may hold any other. */
+/* A control character would break the Authorization header. Any other character is allowed in
+ * admin.token, as it is by the daemon. */
 static int check_token(const struct endpoint *endpoint, struct error *err)
 {
     for (const char *c = endpoint->token; c && *c; c++)

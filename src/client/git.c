@@ -39,7 +39,8 @@ static char *git_status(const char *folder, const char *first, const char *secon
     return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0 ? text_take(&output) : NULL;
 }
 
-/* NULL where git has a word in brackets instead, as for a detached head. */
+/* The value of a header of `git status`. It is NULL where git has a word in brackets instead, as
+ * for a detached head. */
 static char *header_value(const char *status, const char *header)
 {
     const char *line = strstr(status, header), *value = line ? line + strlen(header) : "(";

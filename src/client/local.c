@@ -38,7 +38,8 @@ static int open_temporary(struct service_settings settings, struct local *local,
     return service_open(&settings, &local->service, err);
 }
 
-/* Batch jobs start side by side, often with no home that they can write to. */
+/* Opens the data folder of --local. If the default one is in use or cannot be written, as often
+ * happens in batch jobs, a temporary one takes its place. */
 static int open_service(struct service_settings settings, struct local *local, struct error *err)
 {
     settings.queue.leave_queued = true;

@@ -64,7 +64,8 @@ static int read_manifest(struct plugin_file *file, const char *source, struct er
         return 0;
     if (err->kind != ERROR_NOT_FOUND)
         return -1;
-    bool commented = plugin_formats[file->format].is_text && manifest_from_comment(source, &file->manifest);
+    bool commented =
+        plugin_formats[file->format].is_text && manifest_from_comment(source, &file->manifest);
     return commented ? check_syntax(file->path, &file->manifest, err) : 0;
 }
 
@@ -72,7 +73,8 @@ static int check_contents(const struct plugin_file *file, struct error *err)
 {
     if (!file->contents.length)
         return error_set(err, ERROR_INVALID, "%s is empty", file->path);
-    if (plugin_formats[file->format].is_compiled && strlen(file->contents.data) != file->contents.length)
+    if (plugin_formats[file->format].is_compiled &&
+        strlen(file->contents.data) != file->contents.length)
         return error_set(err, ERROR_INVALID,
                          "%s holds a NUL byte, so it is not source; save it as UTF-8, or if it is "
                          "compiled, name it .cubin, .fatbin or .so",

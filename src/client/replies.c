@@ -23,7 +23,8 @@ static const struct field listed_variant_fields[] = {
     FIELD(struct listed_variant, problem, &codec_string),
     {0},
 };
-static const struct codec listed_variant_codec = {RECORD(struct listed_variant, listed_variant_fields)};
+static const struct codec listed_variant_codec = {
+    RECORD(struct listed_variant, listed_variant_fields)};
 
 static const struct field manifest_fields[] = {
     FIELD(struct listed_manifest, problems, LIST_OF(&definition_codec)),
@@ -40,7 +41,8 @@ static const struct field listed_problem_fields[] = {
     FIELD(struct listed_problem, definition, &definition_codec),
     {0},
 };
-static const struct codec listed_problem_codec = {RECORD(struct listed_problem, listed_problem_fields)};
+static const struct codec listed_problem_codec = {
+    RECORD(struct listed_problem, listed_problem_fields)};
 
 static const struct field kernel_fields[] = {
     FIELD(struct listed_kernel, name, &codec_string, REQUIRED),
@@ -113,6 +115,16 @@ static const struct field run_page_fields[] = {
 };
 const struct codec run_page_codec = {RECORD(struct run_page, run_page_fields)};
 
+static const struct field run_outline_fields[] = {
+    FIELD(struct run, id, &codec_int),
+    FIELD(struct run, kind, ENUM_OF(run_kind_names), REQUIRED),
+    FIELD(struct run, state, ENUM_OF(run_state_names), REQUIRED),
+    FIELD(struct run, verdict, ENUM_OF(verdict_names)),
+    FIELD(struct run, message, &codec_string),
+    {0},
+};
+const struct codec run_outline_codec = {RECORD(struct run, run_outline_fields)};
+
 static const struct field result_samples_fields[] = {
     FIELD(struct result_samples, kernel, &codec_string, REQUIRED),
     FIELD(struct result_samples, params, &params_codec),
@@ -121,7 +133,8 @@ static const struct field result_samples_fields[] = {
     {"wall", offsetof(struct result_samples, samples.wall), LIST_OF(&codec_int)},
     {0},
 };
-static const struct codec result_samples_codec = {RECORD(struct result_samples, result_samples_fields)};
+static const struct codec result_samples_codec = {
+    RECORD(struct result_samples, result_samples_fields)};
 const struct codec *const run_samples_codec = LIST_IN("results", &result_samples_codec);
 
 void listed_manifest_clear(struct listed_manifest *manifest)
@@ -180,7 +193,8 @@ int listing_check_problem(const struct kernel_listing *listing, const char *name
 
 char *plugin_as_baseline(const struct listed_plugin *plugin)
 {
-    return xasprintf("%s@%s", plugin->kernels.count == 1 ? plugin->kernels.items[0] : "", plugin->id);
+    return xasprintf("%s@%s", plugin->kernels.count == 1 ? plugin->kernels.items[0] : "",
+                     plugin->id);
 }
 
 int64_t result_sample_count(const struct result *result)

@@ -85,6 +85,9 @@ struct run_page {
 
 extern const struct codec listed_manifest_codec, kernel_listing_codec, listed_plugin_codec,
     plugin_listing_codec, listed_baseline_codec, run_page_codec;
+/* Of a struct run, only its id and how it stands. That is enough to follow a run, cancel it and print it
+ * as JSON, whatever a later daemon has put in the rest. */
+extern const struct codec run_outline_codec;
 /* A run_samples, from GET /runs/{id}/samples. */
 extern const struct codec *const run_samples_codec;
 
@@ -97,9 +100,11 @@ void run_page_clear(struct run_page *page);
 void run_samples_clear(run_samples *samples);
 
 /* NULL if there is none. */
-const struct listed_problem *listing_problem(const struct kernel_listing *listing, const char *name);
+const struct listed_problem *listing_problem(const struct kernel_listing *listing,
+                                             const char *name);
 /* A problem that is not there is ERROR_NOT_FOUND, with the nearest name. */
-int listing_check_problem(const struct kernel_listing *listing, const char *name, struct error *err);
+int listing_check_problem(const struct kernel_listing *listing, const char *name,
+                          struct error *err);
 
 /* Whether it comes with kgauge, so that every daemon of this release has it. */
 static inline bool plugin_is_shipped(const struct listed_plugin *plugin)

@@ -48,7 +48,7 @@ static const char *before_comment(const char *start, const char *end)
     return end;
 }
 
-/* A lone "" is how a missing value is written in a single column, so that is something. */
+/* A lone "" is how a missing value is written in a single column, so it does not count as blank. */
 static bool is_empty_row(const char *at, const char *end)
 {
     bool quotes = false, separators = false;

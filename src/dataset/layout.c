@@ -11,8 +11,8 @@ static bool is_number(struct cell cell, char mark)
     return numeral_read(cell.text, cell.length, mark, &numeral);
 }
 
-/* Before the separator is known: the first line that opens with a number. Where rows open with a
- * label there is none, and a late line will do. */
+/* Guesses where the numbers start, before the separator is known: at the first line that opens
+ * with a number. Where rows open with a label there is none, and a line past any title is taken. */
 static struct cursor guess_body(struct cursor line, struct cursor *before)
 {
     for (size_t count = 0; count < TITLE_LIMIT; count++) {
@@ -54,7 +54,8 @@ struct words {
     bool several; /* a line has more than one, and no comma between them */
 };
 
-/* False if it cannot be read so. With `grouped`, a comma may also mark thousands. */
+/* Whether the text can be read as numbers separated by spaces, with each comma a decimal mark.
+ * With `grouped`, a comma may also mark thousands. */
 static bool commas_may_be_inside(struct cursor line, bool grouped, struct words *words)
 {
     do {
@@ -232,8 +233,9 @@ static int find_body(struct layout *layout, struct cursor first, struct error *e
     return 0;
 }
 
-/* A cell that only one mark can explain settles it. `doubt` is the first that both can. */
-static bool weigh(struct layout *layout, struct cell cell, size_t line, struct words *doubt)
+/* A cell that is a number with only one of the decimal marks settles the mark. `doubt` is the
+ * first cell that is a number with either, such as 1,234. */
+static bool settle_mark(struct layout *layout, struct cell cell, size_t line, struct words *doubt)
 {
     bool has_comma = memchr(cell.text, ',', cell.length);
     if (!has_comma && !memchr(cell.text, '.', cell.length))
@@ -257,10 +259,10 @@ static int find_mark(struct layout *layout, struct error *err)
         if (layout->column_count)
             layout_pick(layout, line, cells);
         for (size_t i = 0; i < layout->column_count; i++)
-            if (weigh(layout, cells[i], line.line, &doubt))
+            if (settle_mark(layout, cells[i], line.line, &doubt))
                 return 0;
         while (!layout->column_count && cursor_next_cell(&line, layout->separator, &cell))
-            if (weigh(layout, cell, line.line, &doubt))
+            if (settle_mark(layout, cell, line.line, &doubt))
                 return 0;
     } while (cursor_next_line(&line));
     if (!doubt.line)

@@ -85,7 +85,8 @@ static bool has_printed_index(const struct layout *layout, struct row_extent nam
            (string_starts(first, "0 ") || string_starts(first, "1 "));
 }
 
-/* Words over cells are their header if there are several; over spaces, they may be any title. */
+/* Several words above separated cells are their header. Where spaces separate the cells, the
+ * words may be only a title. */
 static int match_header(struct text_reader *reading, struct error *err)
 {
     const struct layout *layout = reading->layout;

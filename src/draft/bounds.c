@@ -14,7 +14,8 @@ static bool is_number(const char *text)
     return text && !text[strspn(text, "0123456789")];
 }
 
-/* A loop's counter looks like the constant 0. */
+/* The factor as a constant, or NULL. A value of 0 is not taken, since a loop's counter starts
+ * so. */
 static char *constant_of(const struct signature *signature, const struct factor *factor)
 {
     AUTO(free)
@@ -31,7 +32,8 @@ static char *constant_of(const struct signature *signature, const struct factor 
 
 static char *size_of(const struct bound_kernel *kernel, const struct product *product, int depth);
 
-/* A whole-number parameter, or a variable that is a product with one in it. */
+/* The factor as a size, if it is a whole-number parameter or a variable that is a product with
+ * one in it; otherwise NULL. */
 static char *param_of(const struct bound_kernel *kernel, const struct factor *factor, int depth)
 {
     const struct signature *signature = kernel->signature;
@@ -47,7 +49,8 @@ static char *param_of(const struct bound_kernel *kernel, const struct factor *fa
     return product.range.end == value.end ? size_of(kernel, &product, depth + 1) : NULL;
 }
 
-/* Not a template's parameter, which belongs to the variant and so cannot size a buffer. */
+/* Multiplies or divides `size` by the factor, if that is a parameter or a number. A template's
+ * parameter is refused, since it belongs to the variant and so cannot size a buffer. */
 static bool add_size(const struct bound_kernel *kernel, const struct factor *factor, int depth,
                      struct text *size)
 {
@@ -72,8 +75,8 @@ static char *size_of(const struct bound_kernel *kernel, const struct product *pr
     return size.length && size.data[strspn(size.data, "0123456789 */")] ? text_take(&size) : NULL;
 }
 
-/* Of "index < n", "index >= rows * cols" and the like, where `sign` is the comparison. A stencil's
- * n - 1 is n. */
+/* The limit in "index < n", "index >= rows * cols" and the like, where `sign` is the comparison.
+ * A stencil's limit of n - 1 is taken as n. */
 static char *limit_at(const struct bound_kernel *kernel, const struct token *sign)
 {
     if (!token_is(sign, "< >="))
@@ -133,7 +136,8 @@ static void add_scale(const struct bound_kernel *kernel, const struct factor *fa
         extent->sure = false;
 }
 
-/* Follows an index back to blockIdx. What that is itself multiplied by is left to body_span(). */
+/* Follows an index back to blockIdx, to find how far the grid must reach along the axis.
+ * body_span() finds what blockIdx itself is multiplied by. */
 static void trace(const struct bound_kernel *kernel, struct range index, const char *axis,
                   int depth, struct extent *extent)
 {
@@ -213,7 +217,8 @@ static char *limit_of(const struct bound_kernel *kernel, struct range index)
     return limit;
 }
 
-/* Of an index with a limit, times sizes. */
+/* How many elements a term of an index reaches. For "row * cols" with row < rows, it is rows *
+ * cols. */
 static char *count_of_term(const struct bound_kernel *kernel, const struct product *term)
 {
     SCOPED(text_clear) struct text count = {0};
@@ -229,7 +234,8 @@ static char *count_of_term(const struct bound_kernel *kernel, const struct produ
     return text_take(&count);
 }
 
-/* In a sum, the term with the most factors is the outermost dimension's. */
+/* How many elements an index reaches, or NULL. In a sum such as "row * cols + col", the term
+ * with the most factors decides, since it is the outermost dimension's. */
 static char *count_of(const struct bound_kernel *kernel, struct range index, int depth)
 {
     if (is_one_word(index)) {

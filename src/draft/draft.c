@@ -6,8 +6,8 @@
 
 enum { NAME_LENGTH = 56, SHARED_LETTERS = 4 };
 
-/* A name that a manifest takes, and that nothing built in has. */
-static char *free_name(const char *wanted, const string_list *taken)
+/* Makes a valid name for a manifest, with "my_" before it if the name is taken. */
+static char *unused_name(const char *wanted, const string_list *taken)
 {
     struct text name = {0};
     for (const char *c = wanted; *c && name.length < NAME_LENGTH; c++)
@@ -57,7 +57,7 @@ static bool names_alike(const struct token *a, const struct token *b)
     return MAX(start, end) >= MIN(SHARED_LETTERS, shortest);
 }
 
-static bool are_rivals(const struct signature *a, const struct signature *b)
+static bool share_a_problem(const struct signature *a, const struct signature *b)
 {
     bool alike = a->parameters.count == b->parameters.count && names_alike(a->word, b->word);
     for (size_t i = 0; alike && i < a->parameters.count; i++) {
@@ -68,34 +68,34 @@ static bool are_rivals(const struct signature *a, const struct signature *b)
     return alike;
 }
 
-static const struct signature *leader_of(const signature_list *all,
-                                         const struct signature *signature)
+static const struct signature *first_of_group(const signature_list *all,
+                                              const struct signature *signature)
 {
     for (const struct signature *other = all->items; other < signature; other++)
-        if (are_rivals(other, signature))
-            return leader_of(all, other);
+        if (share_a_problem(other, signature))
+            return first_of_group(all, other);
     return signature;
 }
 
-/* The leader's rivals take the same arguments, and are checked against it. */
+/* Kernels with like names and parameters form one problem, and the first is its reference. */
 static void add_problem(struct draft_variant *drafted, const signature_list *all, const char *name)
 {
-    const struct signature *leader = drafted->signature;
-    AUTO(free) char *reference = free_name(leader->name, NULL);
+    const struct signature *first = drafted->signature;
+    AUTO(free) char *reference = unused_name(first->name, NULL);
     cJSON *problem = draft_variant_invent_problem(drafted, name);
     cJSON_AddItemToArray(json_get(drafted->draft->manifest, "problems"), problem);
     drafted->problem = problem;
     LIST_EACH(signature, *all) {
-        if (leader_of(all, signature) != leader)
+        if (first_of_group(all, signature) != first)
             continue;
-        AUTO(free) char *variant = free_name(signature->name, NULL);
+        AUTO(free) char *variant = unused_name(signature->name, NULL);
         drafted->signature = signature;
         start_variant(drafted, variant);
         finish_variant(drafted);
-        if (signature != leader)
-            draft_variant_remark(drafted, notes, "it is checked against %s", leader->name);
+        if (signature != first)
+            draft_variant_remark(drafted, notes, "it is checked against %s", first->name);
     }
-    if (drafted->signature != leader)
+    if (drafted->signature != first)
         cJSON_AddStringToObject(problem, "reference", reference);
     else
         draft_variant_remark(drafted, notes, "it is unverified until the problem has a reference");
@@ -106,12 +106,12 @@ static void invent_all(const struct draft_request *request, const signature_list
 {
     bool one_problem = true;
     LIST_EACH(signature, *all)
-        one_problem &= leader_of(all, signature) == all->items;
+        one_problem &= first_of_group(all, signature) == all->items;
     LIST_EACH(signature, *all) {
         SCOPED(draft_variant_clear) struct draft_variant drafted = {request, draft, signature};
         AUTO(free)
-        char *name = free_name(one_problem ? request->stem : signature->name, request->taken);
-        if (leader_of(all, signature) == signature)
+        char *name = unused_name(one_problem ? request->stem : signature->name, request->taken);
+        if (first_of_group(all, signature) == signature)
             add_problem(&drafted, all, name);
     }
 }
@@ -143,7 +143,7 @@ static void enter_all(const struct draft_request *request, const signature_list 
         }
         bool by_file = all->count == 1 && !request->kernel;
         AUTO(free)
-        char *name = free_name(by_file ? request->stem : signature->name, request->taken);
+        char *name = unused_name(by_file ? request->stem : signature->name, request->taken);
         start_variant(&drafted, name);
         draft_variant_fit(&drafted);
         finish_variant(&drafted);
@@ -153,7 +153,7 @@ static void enter_all(const struct draft_request *request, const signature_list 
 static cJSON *start_manifest(const struct draft_request *request)
 {
     cJSON *manifest = cJSON_CreateObject();
-    AUTO(free) char *stem = free_name(request->stem, request->problem ? NULL : request->taken);
+    AUTO(free) char *stem = unused_name(request->stem, request->problem ? NULL : request->taken);
     const char *problem = json_text(request->problem, "name");
     AUTO(free) char *both = xasprintf("%.28s-%.28s", problem ?: "", stem);
     cJSON_AddStringToObject(manifest, "name", problem ? both : stem);

@@ -11,7 +11,8 @@ cJSON *expression_json(const char *expression)
 
 char *count_expression(const cJSON *buffer)
 {
-    return xstrdup(json_text(buffer, "count")) ?: xasprintf("%.0f", cJSON_GetNumberValue(json_get(buffer, "count")));
+    return xstrdup(json_text(buffer, "count"))
+               ?: xasprintf("%.0f", cJSON_GetNumberValue(json_get(buffer, "count")));
 }
 
 bool expression_names(const char *expression, const char *name)

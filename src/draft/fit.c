@@ -105,7 +105,7 @@ static void tie_sizes(struct draft_variant *drafted)
     }
 }
 
-/* An out buffer arrives holding anything. */
+/* An out buffer starts with arbitrary contents, so a kernel that adds to it needs it zeroed. */
 static void clear_outputs(struct draft_variant *drafted)
 {
     const parameter_list *parameters = &drafted->signature->parameters;

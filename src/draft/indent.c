@@ -3,7 +3,7 @@
 
 enum { WIDTH = 100, STEP = 2 };
 
-/* On one line if `indent` is negative. */
+/* Prints the value over several lines, or on one if `indent` is negative. */
 static void print_value(const cJSON *json, int indent, struct text *out);
 
 static void print_members(const cJSON *json, int indent, struct text *out)

@@ -35,7 +35,8 @@ static void drop_divisor(char *size)
         *sign = '\0';
 }
 
-/* What the grid covers; failing that, all the whole numbers; and failing those, a new one. */
+/* A buffer's size is what the grid covers, or else the product of the kernel's whole-number
+ * parameters, or else a new parameter. */
 static char *whole_size(const struct bound_kernel *kernel, cJSON *params)
 {
     struct text size = {0};
@@ -96,7 +97,7 @@ static bool sizes_a_buffer(const cJSON *problem, const char *name)
     return false;
 }
 
-/* About a million elements, however many sizes share them. */
+/* Chooses the sizes' defaults so that their product is about a million elements. */
 static void set_defaults(struct draft_variant *drafted, cJSON *problem)
 {
     static const double by_sizes[] = {1, 1 << 20, 1024, 256, 32, 16};
@@ -110,7 +111,7 @@ static void set_defaults(struct draft_variant *drafted, cJSON *problem)
             draft_variant_remark(drafted, notes, "%s is passed as 1", param->string);
 }
 
-/* Each buffer moves once, and an inout one twice. */
+/* Counts the bytes that a launch moves: each buffer once, and an inout buffer twice. */
 static char *count_bytes(const cJSON *problem)
 {
     AUTO(cJSON_Delete) cJSON *by_count = cJSON_CreateObject();

@@ -21,7 +21,7 @@ static void shape_clear(struct shape *shape)
     string_list_clear(&shape->grid);
 }
 
-/* With the defaults of the problem and the variant; -1 if it has none. */
+/* Evaluates an expression with the defaults of the problem and the variant; -1 if that fails. */
 static int64_t value_of(const struct draft_variant *drafted, const char *expression)
 {
     SCOPED(params_clear) param_list names = {0};
@@ -34,7 +34,8 @@ static int64_t value_of(const struct draft_variant *drafted, const char *express
     return expression && expr_evaluate(expression, &names, &value, &ignored) == 0 ? value : -1;
 }
 
-/* A macro of the parameter's own name would replace it in the template's heading too. */
+/* Makes a template's parameter one of the variant's, passed as the macro KGAUGE_NAME. A macro of
+ * the parameter's own name would replace it in the template's heading too. */
 static void add_tuning(struct draft_variant *drafted, const struct parameter *parameter, bool flat,
                        struct text *name)
 {
@@ -52,7 +53,7 @@ static void add_tuning(struct draft_variant *drafted, const struct parameter *pa
     text_add(name, macro);
 }
 
-/* An enumerator, say, which no parameter can stand for. */
+/* For a template argument that no parameter can stand for, such as an enumerator. */
 static void add_as_written(struct draft_variant *drafted, const struct parameter *parameter,
                            struct text *name)
 {
@@ -134,7 +135,8 @@ static char *launch_bound(const struct signature *signature)
     return range_next_item(&list, &first) ? body_constant(signature, first) : NULL;
 }
 
-/* Where a block's share is fixed, there is a thread for each element of it. */
+/* Guesses the block's shape. Where the code fixes how many elements a block covers, it gets a
+ * thread for each. */
 static void guess_block(const struct draft_variant *drafted, struct shape *shape)
 {
     const struct signature *signature = drafted->signature;
@@ -158,7 +160,7 @@ static void guess_block(const struct draft_variant *drafted, struct shape *shape
 }
 
 /* A size that the code does not depend on becomes a parameter, to be swept. */
-static void free_block(struct draft_variant *drafted, struct shape *shape)
+static void make_block_tunable(struct draft_variant *drafted, struct shape *shape)
 {
     char **size = shape->block.items;
     if (shape->block.count != 1 || !shape->by_threads[0] || (*size)[strspn(*size, "0123456789")])
@@ -223,14 +225,14 @@ static void find_shape(struct draft_variant *drafted, struct shape *shape)
         copy_hosts_block(drafted, &shape->block);
     if (!shape->block.count)
         guess_block(drafted, shape);
-    free_block(drafted, shape);
+    make_block_tunable(drafted, shape);
     if (drafted->request->grid)
         split_expressions(drafted->request->grid, &shape->grid);
     for (int axis = 0; axis < shape->axes && !drafted->request->grid; axis++)
         *LIST_ADD(shape->grid) = guess_blocks(drafted, shape, axis);
 }
 
-/* One element a thread. */
+/* Guesses the size of an extern __shared__ array as one element for each thread. */
 static cJSON *guess_shared_bytes(struct draft_variant *drafted, const struct shape *shape)
 {
     TOKEN_EACH(token, drafted->signature->body) {

@@ -12,7 +12,7 @@ static bool is_group(const struct token *token)
     return token_is(token, "(") && token->span;
 }
 
-/* Empty if none starts here. */
+/* The factor that starts at this token, with any casts skipped. The range is empty if none does. */
 static struct range factor_at(const struct token *token)
 {
     while (is_group(token) &&
@@ -59,7 +59,7 @@ static void add_factor(struct factor factor, int depth, struct product *product)
     *LIST_ADD(product->factors) = factor;
 }
 
-/* Returns the token after the last. */
+/* Adds the factors from `at` on, and returns the token after the last one. */
 static const struct token *add_factors(const struct token *at, int depth, struct product *product)
 {
     struct factor factor = {factor_at(at)};

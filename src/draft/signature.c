@@ -110,7 +110,8 @@ static void complete(struct signature *signature, const struct declaration *decl
         parameter_resolve(signature, parameter);
 }
 
-/* Both branches of an #if may define one. */
+/* Whether a kernel of this name has been found already, as when both branches of an #if define
+ * it. */
 static bool is_listed(const signature_list *signatures, const struct token *word)
 {
     LIST_EACH(signature, *signatures)

@@ -5,7 +5,8 @@ enum { ALIAS_DEPTH_LIMIT = 8 };
 
 #define QUALIFIERS "const volatile __restrict__ __restrict __grid_constant__ std cuda :: struct *"
 
-/* The first is the plainest, and the second starts the names of vectors, such as uint4. */
+/* For each type: its plain spelling, the stem of its vectors' names (uint for uint4), its other
+ * spellings, and any vector name that does not follow from the stem. */
 static const char *const spellings[][4] = {
     [DTYPE_i8] = {"signed char", "char", "int8_t"},
     [DTYPE_i16] = {"short", "short", "int16_t"},

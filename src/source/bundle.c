@@ -30,7 +30,7 @@ static void bundler_clear(struct bundler *bundler)
     string_list_clear(&bundler->settled);
 }
 
-/* The path of `name` as seen from the file at `from`, with the dots that can be dropped dropped. */
+/* The path of `name` as seen from the file at `from`, with . and .. resolved where they can be. */
 static char *path_beside(const char *from, const char *name)
 {
     const char *slash = strrchr(from, '/');

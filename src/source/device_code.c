@@ -35,7 +35,8 @@ static void blank_token(struct extraction *extraction, const struct token *token
         at[i] = at[i] == '\n' ? '\n' : ' ';
 }
 
-/* Other directives stay, since they reach beyond the declaration that they stand in. */
+/* Replaces the tokens with spaces. Directives other than #pragma stay, since they reach beyond
+ * the declaration that they stand in. */
 static void blank(struct extraction *extraction, struct range range)
 {
     extraction->code->had_host_code |= word_set_find(extraction->host, range) != NULL;
@@ -76,7 +77,7 @@ static bool is_known_namespace(const struct extraction *extraction, const struct
     return token_is(name, "nvcuda wmma cooperative_groups cg cub cuda cute cutlass");
 }
 
-/* Whether it is kept though nothing names it. */
+/* Whether a declaration is kept even if nothing refers to it, as a kernel is. */
 static bool is_root(const struct extraction *extraction, const struct declaration *declaration)
 {
     const struct token *first = declaration->range.first;

@@ -1,4 +1,4 @@
-/* Finding one's way among tokens. */
+/* Searching and splitting ranges of tokens. */
 #include "source/tokens.h"
 
 bool token_is(const struct token *token, const char *words)

@@ -18,7 +18,7 @@ static const char *skip_line(const char *at)
     return at;
 }
 
-/* `at` itself if no comment starts there. */
+/* Returns the end of the comment that starts at `at`, or `at` itself if none does. */
 static const char *skip_comment(const char *at)
 {
     if (at[0] != '/' || at[1] != '*')

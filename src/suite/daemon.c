@@ -22,7 +22,7 @@ static bool is_temporary(const struct error *err)
 }
 
 int suite_daemon_send(const struct suite_daemon *daemon, const struct client_request *request,
-              struct client_reply *reply, struct error *err)
+                      struct client_reply *reply, struct error *err)
 {
     int64_t start_ns = clock_now_ns();
     for (int tries = 0; client_send(daemon->client, request, reply, err) < 0; tries++) {
@@ -37,8 +37,8 @@ int suite_daemon_send(const struct suite_daemon *daemon, const struct client_req
     return 0;
 }
 
-int suite_daemon_ask(const struct suite_daemon *daemon, const struct client_request *request, const struct codec *codec, void *value,
-             struct error *err)
+int suite_daemon_ask(const struct suite_daemon *daemon, const struct client_request *request,
+                     const struct codec *codec, void *value, struct error *err)
 {
     SCOPED(client_reply_clear) struct client_reply reply = {0};
     AUTO(cJSON_Delete) cJSON *json = NULL;

@@ -11,7 +11,7 @@ struct suite_daemon {
 /* As client_send(), but a request that may yet succeed is repeated until `patience_s` has passed,
  * so it must be safe to repeat. */
 int suite_daemon_send(const struct suite_daemon *daemon, const struct client_request *request,
-              struct client_reply *reply, struct error *err);
+                      struct client_reply *reply, struct error *err);
 
 /* The same for a JSON reply, which is read as client_decode() reads it. */
 int suite_daemon_ask(const struct suite_daemon *daemon, const struct client_request *request,

@@ -71,7 +71,8 @@ static void add_missing(cJSON *object, const cJSON *member)
         json_put(object, member->string, cJSON_Duplicate(member, true));
 }
 
-/* A gate's codec knows `precision` and `energy` only to refuse them. */
+/* Gives a request each of the suite's defaults that its kind takes. A gate's codec lists
+ * `precision` and `energy` only to refuse them, so a gate gets neither. */
 static void apply_defaults(const cJSON *defaults, bool gate, cJSON *request)
 {
     JSON_EACH(member, defaults) {
@@ -106,7 +107,8 @@ static void drop_nulls(cJSON *request)
     }
 }
 
-static int complete_gate(const struct suite_file *file, cJSON *request, const struct json_place *place)
+static int complete_gate(const struct suite_file *file, cJSON *request,
+                         const struct json_place *place)
 {
     if (json_get(request, "false_alarm_rate"))
         return place_fail(PLACE_FIELD(place, "false_alarm_rate"),
@@ -159,8 +161,8 @@ static int name_entry(const struct suite *suite, struct suite_entry *entry, bool
     return 0;
 }
 
-static int add_entry(struct suite *suite, const struct suite_file *file, const cJSON *given, bool gate,
-                     const struct json_place *place)
+static int add_entry(struct suite *suite, const struct suite_file *file, const cJSON *given,
+                     bool gate, const struct json_place *place)
 {
     if (!cJSON_IsObject(given))
         return place_wrong_type(place, given, "an object");

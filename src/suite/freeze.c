@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "client/plugin_file.h"
 
-/* Of the 64 that a run may have, the rest are the suite's own. */
+/* A run may have 64 tags, and the suite keeps 8 of them for itself. */
 enum { USER_TAG_LIMIT = 56 };
 
 struct uploaded_file {
@@ -43,7 +43,9 @@ static int upload(struct uploads *uploads, const char *path, const struct listed
     TRY(plugin_file_check_manifest(&file, err));
     /* The daemon names a file that it finds invalid, but does not know its folder. */
     if (plugin_file_upload(uploads->client, &file, &reply, err) < 0)
-        return err->kind == ERROR_INVALID && path_name(path) == path ? -1 : error_prefix(err, "%s", path);
+        return err->kind == ERROR_INVALID && path_name(path) == path
+                   ? -1
+                   : error_prefix(err, "%s", path);
     struct uploaded_file *added = LIST_ADD(uploads->files);
     added->path = xstrdup(path);
     *plugin = &added->plugin;
@@ -58,7 +60,8 @@ static int replace_file(struct uploads *uploads, cJSON *name, bool is_baseline, 
         return 0;
     AUTO(free) char *path = suite_path(uploads->suite, name->valuestring);
     TRY(upload(uploads, path, &plugin, err));
-    AUTO(free) char *version = is_baseline ? plugin_as_baseline(plugin) : xasprintf("@%s", plugin->id);
+    AUTO(free)
+    char *version = is_baseline ? plugin_as_baseline(plugin) : xasprintf("@%s", plugin->id);
     cJSON_SetValuestring(name, version);
     if (!is_baseline)
         string_list_add_once(&uploads->own, plugin->id);
@@ -84,8 +87,8 @@ static int upload_entries(struct uploads *uploads, struct error *err)
             return error_prefix(err, "%s", entry->name);
     LIST_EACH(entry, uploads->suite->entries)
         EACH_NAME(name, entry->request)
-    if (replace_file(uploads, name, false, err) < 0)
-        return error_prefix(err, "%s", entry->name);
+            if (replace_file(uploads, name, false, err) < 0)
+                return error_prefix(err, "%s", entry->name);
     return 0;
 }
 

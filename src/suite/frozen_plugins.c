@@ -24,8 +24,8 @@ static void search_clear(struct plugin_search *search)
     string_list_clear(&search->own_names);
 }
 
-static int get_item(struct client *client, const char *collection, const char *name, const struct codec *codec, void *item,
-                    struct error *err)
+static int get_item(struct client *client, const char *collection, const char *name,
+                    const struct codec *codec, void *item, struct error *err)
 {
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, collection);
@@ -118,9 +118,10 @@ static int need_name(struct plugin_search *search, const cJSON *node, bool gate,
     AUTO(free) char *problem = xstrndup(name, strcspn(name, "/"));
     if (at)
         return need_version(search, at + 1, err);
-    bool is_version = string_equal(node->string, "baseline")
-                          ? !strchr(name, '/')
-                          : gate && could_be_plugin_id(name) && !listing_problem(&search->kernels, name);
+    bool is_version =
+        string_equal(node->string, "baseline")
+            ? !strchr(name, '/')
+            : gate && could_be_plugin_id(name) && !listing_problem(&search->kernels, name);
     return is_version ? need_version(search, name, err) : need_problem(search, problem, err);
 }
 
@@ -130,7 +131,7 @@ static int need_entry(struct plugin_search *search, const struct suite_entry *en
     if (entry_is_gate(entry))
         TRY(need_name(search, json_get(entry->request, "baseline"), true, err));
     EACH_NAME(name, entry->request)
-    TRY(need_name(search, name, entry_is_gate(entry), err));
+        TRY(need_name(search, name, entry_is_gate(entry), err));
     JSON_EACH(fill, json_get(entry->request, "inputs"))
         TRY(need_dataset(search, json_text(fill, "dataset"), err));
     return 0;

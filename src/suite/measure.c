@@ -82,7 +82,7 @@ static int add_samples(struct client *client, struct run *run, cJSON *samples, s
 
 /* An entry gets only one stored run, so a run that an interruption may have broken is discarded. */
 static int run_to_end(struct client *client, const struct suite_entry *entry, const cJSON *request,
-                      struct run_reply *reply, struct error *err)
+                      struct fetched_run *reply, struct error *err)
 {
     if (client_submit(client, request, reply, err) < 0) {
         if (err->kind != ERROR_INVALID)
@@ -102,7 +102,7 @@ int entry_measure(const struct shard_runner *runner, const struct suite *suite,
 {
     AUTO(cJSON_Delete) cJSON *request = tagged_request(suite, entry);
     AUTO(cJSON_Delete) cJSON *import = cJSON_CreateObject();
-    SCOPED(run_reply_clear) struct run_reply reply = {0};
+    SCOPED(fetched_run_clear) struct fetched_run reply = {0};
     TRY(run_to_end(runner->client, entry, request, &reply, err));
     cJSON_AddStringToObject(import, "source", "kgauge suite");
     TRY(add_samples(runner->client, &reply.run, cJSON_AddArrayToObject(import, "samples"), err));

@@ -34,12 +34,13 @@ int outcome_read(const struct suite_daemon *daemon, const struct suite *suite, i
                  const struct slurm_job *job, struct suite_outcome *outcome, struct error *err);
 
 /* For a person: what did not pass in full, then a row for each entry. */
-int outcome_print(const struct suite_daemon *daemon, const struct suite_outcome *outcome, struct error *err);
-
-int outcome_junit(const struct suite_daemon *daemon, const struct suite_outcome *outcome, struct text *out,
+int outcome_print(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
                   struct error *err);
-int outcome_markdown(const struct suite_daemon *daemon, const struct suite_outcome *outcome, struct text *out,
-                     struct error *err);
+
+int outcome_junit(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
+                  struct text *out, struct error *err);
+int outcome_markdown(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
+                     struct text *out, struct error *err);
 
 /* Fetches the run of an entry that is not lost. */
 int outcome_fetch_run(const struct suite_daemon *daemon, const struct entry_outcome *entry,

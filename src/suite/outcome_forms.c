@@ -10,7 +10,8 @@
 /* GitHub takes a comment of 65,536 characters. */
 enum { MARKDOWN_LIMIT_BYTES = 60000 };
 
-static int print_details(const struct suite_daemon *daemon, const struct entry_outcome *entry, struct error *err)
+static int print_details(const struct suite_daemon *daemon, const struct entry_outcome *entry,
+                         struct error *err)
 {
     SCOPED(run_clear) struct run run = {0};
     TRY(outcome_fetch_run(daemon, entry, &run, err));
@@ -36,7 +37,8 @@ static void add_row(struct table *table, const struct entry_outcome *entry)
     table_add(table, STYLE_PLAIN, entry->device);
 }
 
-/* A shard's pass must not read as the suite's. */
+/* The title names the shard, if there is one, so that one shard's pass is not taken for the
+ * suite's. */
 static char *title_of(const struct suite_outcome *outcome)
 {
     if (!outcome->shard)
@@ -45,7 +47,8 @@ static char *title_of(const struct suite_outcome *outcome)
                      outcome->shards, outcome->id);
 }
 
-int outcome_print(const struct suite_daemon *daemon, const struct suite_outcome *outcome, struct error *err)
+int outcome_print(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
+                  struct error *err)
 {
     SCOPED(table_clear) struct table table = {"verdict|entry|kind|>shard|>run|host|device"};
     AUTO(free) char *title = title_of(outcome);
@@ -57,8 +60,7 @@ int outcome_print(const struct suite_daemon *daemon, const struct suite_outcome 
     table_print_or(&table, "this shard has no entries");
     LIST_EACH(entry, outcome->entries)
         if (entry->message)
-            terminal_print(STYLE_PLAIN, "%s: %s\n", entry->name,
-                           entry->message);
+            terminal_print(STYLE_PLAIN, "%s: %s\n", entry->name, entry->message);
     terminal_print(STYLE_PLAIN, "%s: ", title);
     terminal_print(verdict_style(outcome->verdict), "%s\n", verdict_names[outcome->verdict]);
     return 0;
@@ -68,7 +70,8 @@ static int fetch_export(const struct suite_daemon *daemon, const struct entry_ou
                         const char *query, struct client_reply *reply, struct error *err)
 {
     AUTO(free) char *path = run_path(entry->run, query);
-    return suite_daemon_send(daemon, &(struct client_request){.path = path, .must_finish = true}, reply, err);
+    return suite_daemon_send(daemon, &(struct client_request){.path = path, .must_finish = true},
+                             reply, err);
 }
 
 static void lost_as_junit(const struct entry_outcome *entry, struct text *out)
@@ -95,8 +98,8 @@ static int add_test_suite(const struct entry_outcome *entry, const char *documen
     return 0;
 }
 
-int outcome_junit(const struct suite_daemon *daemon, const struct suite_outcome *outcome, struct text *out,
-                  struct error *err)
+int outcome_junit(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
+                  struct text *out, struct error *err)
 {
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
     LIST_EACH(entry, outcome->entries) {
@@ -111,7 +114,7 @@ int outcome_junit(const struct suite_daemon *daemon, const struct suite_outcome 
     return 0;
 }
 
-/* Ids and entries' names hold no backtick. */
+/* Ids and entries' names hold no backtick, so they can go in code spans as they are. */
 static void add_summary(const struct suite_outcome *outcome, struct text *out)
 {
     AUTO(free) char *title = title_of(outcome);
@@ -128,8 +131,8 @@ static void add_summary(const struct suite_outcome *outcome, struct text *out)
 }
 
 /* The worst come first, so that they are never the ones left out. */
-int outcome_markdown(const struct suite_daemon *daemon, const struct suite_outcome *outcome, struct text *out,
-                     struct error *err)
+int outcome_markdown(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
+                     struct text *out, struct error *err)
 {
     size_t left_out = 0;
     add_summary(outcome, out);

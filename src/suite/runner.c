@@ -21,7 +21,8 @@ static int fetch(const struct suite_daemon *daemon, const char *collection, cons
     SCOPED(text_clear) struct text path = {0};
     text_add(&path, collection);
     path_add_segment(&path, id);
-    TRY(suite_daemon_ask(daemon, &(struct client_request){.path = path.data}, codec, description, err));
+    TRY(suite_daemon_ask(daemon, &(struct client_request){.path = path.data}, codec, description,
+                         err));
     text_add(&path, "/file");
     return suite_daemon_send(daemon, &(struct client_request){.path = path.data}, file, err);
 }
@@ -45,8 +46,8 @@ static int send_form(struct shard_runner *runner, const char *path, const struct
     return 0;
 }
 
-static int copy_dataset(const struct suite_daemon *daemon, struct shard_runner *runner, const char *name,
-                        const char *id, struct error *err)
+static int copy_dataset(const struct suite_daemon *daemon, struct shard_runner *runner,
+                        const char *name, const char *id, struct error *err)
 {
     SCOPED(dataset_clear) struct dataset dataset = {0};
     SCOPED(client_reply_clear) struct client_reply file = {0};
@@ -71,8 +72,8 @@ static bool ships_with(struct shard_runner *runner, const char *id)
 }
 
 /* A plugin may be uploaded twice, to make it current. The second time it comes from the runner. */
-static int copy_plugin(const struct suite_daemon *daemon, struct shard_runner *runner, const char *id,
-                       struct error *err)
+static int copy_plugin(const struct suite_daemon *daemon, struct shard_runner *runner,
+                       const char *id, struct error *err)
 {
     SCOPED(listed_plugin_clear) struct listed_plugin plugin = {0};
     SCOPED(client_reply_clear) struct client_reply file = {0};
@@ -87,9 +88,7 @@ static int copy_plugin(const struct suite_daemon *daemon, struct shard_runner *r
     }
     AUTO(free) char *manifest = json_to_string(plugin.manifest);
     const struct form_part parts[] = {
-        {"file",
-         plugin.filename,
-         {text_string(&file.body), file.body.length}},
+        {"file", plugin.filename, {text_string(&file.body), file.body.length}},
         {"manifest", NULL, bytes_of(manifest)},
         {0},
     };
@@ -99,8 +98,8 @@ static int copy_plugin(const struct suite_daemon *daemon, struct shard_runner *r
 }
 
 /* A plugin is refused until the one that defines its problem is there, so refused ones are retried. */
-static int copy_plugins(const struct suite_daemon *daemon, struct shard_runner *runner, const string_list *ids,
-                        struct error *err)
+static int copy_plugins(const struct suite_daemon *daemon, struct shard_runner *runner,
+                        const string_list *ids, struct error *err)
 {
     SCOPED(string_list_clear) string_list refused = {0};
     LIST_EACH(id, *ids) {
@@ -150,8 +149,8 @@ static int copy_frozen_plugins(const struct suite_daemon *daemon, struct shard_r
     return copy_plugins(daemon, runner, &frozen->current, err); /* again, for their order */
 }
 
-int runner_open(const struct suite_daemon *daemon, const struct suite *suite, struct shard_runner *runner,
-               struct error *err)
+int runner_open(const struct suite_daemon *daemon, const struct suite *suite,
+                struct shard_runner *runner, struct error *err)
 {
     TRY(folder_make_temporary(&runner->folder, err));
     struct client_settings settings = {.local = true,

@@ -11,8 +11,8 @@ struct shard_runner {
 };
 
 /* The caller clears `runner`, even after a failure. */
-int runner_open(const struct suite_daemon *daemon, const struct suite *suite, struct shard_runner *runner,
-               struct error *err);
+int runner_open(const struct suite_daemon *daemon, const struct suite *suite,
+                struct shard_runner *runner, struct error *err);
 void runner_clear(struct shard_runner *runner);
 
 /* Fails, with the reason, unless it has a GPU that works. */

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "client/interrupt.h"
-#include "suite/stored_runs.h"
 #include "suite/measure.h"
+#include "suite/stored_runs.h"
 #include "terminal/terminal.h"
 
 #include <inttypes.h>
@@ -15,7 +15,7 @@ struct shard {
     struct suite_daemon daemon;
     const struct suite *suite;
     struct shard_runner runner; /* opened for the first entry that has to be measured */
-    size_t kept;        /* imports that the daemon did not take */
+    size_t kept;                /* imports that the daemon did not take */
 };
 
 static void shard_clear(struct shard *shard)
@@ -81,7 +81,8 @@ static int do_entry(struct shard *shard, const struct suite_entry *entry, struct
     return 0;
 }
 
-int shard_run(const struct suite_daemon *daemon, const struct suite *suite, int64_t index, struct error *err)
+int shard_run(const struct suite_daemon *daemon, const struct suite *suite, int64_t index,
+              struct error *err)
 {
     SCOPED(shard_clear) struct shard shard = {*daemon, suite};
     SCOPED(run_list_clear) run_list stored = {0};

@@ -13,7 +13,7 @@ struct slurm_settings {
 
 struct slurm_job {
     char *id;
-    char *cluster; /* NULL for the default one */
+    char *cluster;     /* NULL for the default one */
     string_map states; /* each task's latest state, by its shard's number */
 };
 

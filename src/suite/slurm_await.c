@@ -2,9 +2,9 @@
  * that the daemon has stored. */
 #include "base/clock.h"
 #include "client/interrupt.h"
-#include "suite/stored_runs.h"
-#include "suite/slurm_command.h"
 #include "suite/slurm.h"
+#include "suite/slurm_command.h"
+#include "suite/stored_runs.h"
 #include "terminal/terminal.h"
 
 #include <math.h>
@@ -72,9 +72,10 @@ static int cancel(struct slurm_job *job, const char *why, struct error *err)
     return ask_slurm(job, (const char *[]){"scancel", "--quiet", job->id, NULL}, &output, err);
 }
 
-/* The controller or the daemon may be away for a while, and the tasks go on. */
-static bool is_over(const struct suite_daemon *daemon, const struct suite *suite, struct slurm_job *job,
-                    bool *warned)
+/* Whether every task has ended, or every entry is stored. If Slurm's controller or the daemon
+ * does not answer, the tasks still run, so the wait goes on. */
+static bool is_over(const struct suite_daemon *daemon, const struct suite *suite,
+                    struct slurm_job *job, bool *warned)
 {
     SCOPED(run_list_clear) run_list stored = {0};
     struct error err;

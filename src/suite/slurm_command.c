@@ -12,7 +12,7 @@
 
 enum { STREAM_COUNT = 3 };
 
-/* Files in memory, which unlike pipes never fill. */
+/* A command's standard streams. They are files in memory, which unlike pipes never fill. */
 struct streams {
     int fds[STREAM_COUNT];
 };
@@ -43,7 +43,8 @@ static void read_stream(int fd, struct text *out)
         out->data[--out->length] = '\0';
 }
 
-/* In a group of its own, so that Ctrl-C cannot cut sbatch off between a job and its id. */
+/* The command gets a process group of its own, so that Ctrl-C cannot stop sbatch after it has
+ * queued a job and before it has printed the id. */
 static int start(const string_list *arguments, const struct streams *streams, pid_t *pid)
 {
     AUTO(free) char **argv = xcalloc(arguments->count + 1, sizeof(char *));
@@ -69,7 +70,7 @@ static enum error_kind kind_of_failure(const char *said)
 }
 
 int slurm_command_run(const string_list *arguments, const char *input, struct text *output,
-                struct error *err)
+                      struct error *err)
 {
     SCOPED(streams_clear) struct streams streams = {{-1, -1, -1}};
     SCOPED(text_clear) struct text said = {0};
@@ -89,7 +90,8 @@ int slurm_command_run(const string_list *arguments, const char *input, struct te
     read_stream(streams.fds[STDOUT_FILENO], output);
     read_stream(streams.fds[STDERR_FILENO], &said);
     if (status != 0)
-        return error_set(err, kind_of_failure(text_string(&said)), "%s failed: %s", name, text_string(&said));
+        return error_set(err, kind_of_failure(text_string(&said)), "%s failed: %s", name,
+                         text_string(&said));
     if (said.length)
         terminal_note("%s", said.data);
     return 0;

@@ -8,4 +8,4 @@
  * what it said; otherwise that is passed on to standard error. A job that Slurm does not know is
  * ERROR_NOT_FOUND. */
 int slurm_command_run(const string_list *arguments, const char *input, struct text *output,
-                struct error *err);
+                      struct error *err);

@@ -8,7 +8,7 @@
 struct row {
     const struct result *result;
     const struct samples *samples; /* may be NULL */
-    char *title; /* the problem and its sizes */
+    char *title;                   /* the problem and its sizes */
     size_t section, index;
     bool has_other_version; /* the section has this kernel from another plugin too */
 };
@@ -105,7 +105,8 @@ static void gather(const struct run_view *view, row_list *rows)
 }
 
 /* A change is called faster or slower only when the two intervals lie apart. */
-static void add_change(struct table *table, const struct run_view *view, const struct result *result)
+static void add_change(struct table *table, const struct run_view *view,
+                       const struct result *result)
 {
     struct summary now = summary_of(result);
     struct summary before =
@@ -186,14 +187,15 @@ static void add_row(struct table *table, const struct run_view *view, const stru
     const struct result *result = row->result;
     struct summary summary = summary_of(result);
     double ratio = summary.estimate_ns / estimate_of(best);
-    bool rivals = result->ranking && result->ranking->of > 1 && isfinite(ratio);
+    bool is_compared = result->ranking && result->ranking->of > 1 && isfinite(ratio);
     table_take(table, STYLE_PLAIN, format_rank(result->ranking));
     table_take(table, STYLE_PLAIN, short_label(row));
     table_add(table, STYLE_PLAIN, show_device ? result->device : NULL);
     table_take(table, STYLE_BOLD, format_time(summary.estimate_ns));
     table_take(table, STYLE_PLAIN, format_precision(&summary));
     add_change(table, view, result);
-    table_take(table, STYLE_PLAIN, rivals ? xasprintf("%.*fx", ratio < 100 ? 2 : 0, ratio) : NULL);
+    table_take(table, STYLE_PLAIN,
+               is_compared ? xasprintf("%.*fx", ratio < 100 ? 2 : 0, ratio) : NULL);
     table_take(table, STYLE_PLAIN, format_time(summary.p99_ns));
     table_take(table, STYLE_PLAIN, format_number(result->gbps));
     table_take(table, STYLE_PLAIN, format_number(result->tflops));

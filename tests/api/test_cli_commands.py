@@ -200,3 +200,29 @@ def test_bash_completes_commands_flags_and_choices(words, offered):
         _kgauge "$2"; echo "${{COMPREPLY[@]}}" """
     command = ["bash", "-c", script, "-", ROOT / "packaging" / "completion.bash", binary()]
     assert subprocess.check_output(command, text=True).split() == offered
+
+
+SECRET = "0123456789abcdef" * 4
+SAVED_TOKENS = {
+    "no line end": SECRET.encode(),
+    "byte order mark and CRLF": f"{SECRET}\r\n".encode("utf-8-sig"),
+    "UTF-16": f"\ufeff{SECRET}\r\n".encode("utf-16-le"),
+    "big-endian UTF-16": f"\ufeff{SECRET}\n".encode("utf-16-be"),
+    "blank lines": f"\r\n\t{SECRET} \r\n\r\n\r\n".encode(),
+    "a note below": f"{SECRET}\nthe token of the build machine\n".encode(),
+    "not ASCII": f"{SECRET}é\n".encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_TOKENS)
+def test_the_command_reads_any_admin_token_that_the_daemon_accepts(tmp_path, form):
+    cli = Cli(tmp_path)
+    cli.write("data/admin.token", SAVED_TOKENS[form])
+    server = cli.start("serve", "--listen", "127.0.0.1:0", "--data", "data", "--no-ceilings")
+    try:
+        assert "listening" in server.stdout.readline()
+        tokens = cli("token", "list", "--data", "data", "--json").json()["tokens"]
+    finally:
+        server.terminate()
+        cli.finish(server).expect()
+    assert [token["name"] for token in tokens] == ["admin"]
