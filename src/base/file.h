@@ -19,8 +19,8 @@ int fd_read_all(int fd, const char *path, size_t limit_bytes, struct text *conte
 /* A small file such as a sysfs node, less trailing space; NULL if it cannot be read. */
 char *file_read_line(const char *path);
 
-/* Replaces a file so that a power cut leaves either the old contents or the new. It may also leave a
- * draft beside it, with this mark in its name. */
+/* Replaces a file so that a power cut leaves either the old contents or the new. It may also leave
+ * a draft beside it, with this mark in its name. */
 #define FILE_DRAFT_MARK ".draft~"
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *err);

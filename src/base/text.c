@@ -1,6 +1,6 @@
-/* Text is UTF-8 everywhere in kgauge, whatever the user's locale. The C library does the work. iconv()
- * decodes, and needs no locale. wcwidth() measures under C.UTF-8; on a system that lacks that locale,
- * every character counts as one column. */
+/* Text is UTF-8 everywhere in kgauge, whatever the user's locale. The C library does the work.
+ * iconv() decodes, and needs no locale. wcwidth() measures under C.UTF-8; on a system that lacks
+ * that locale, every character counts as one column. */
 #include "base/text.h"
 
 #include "base/lock.h"
@@ -71,7 +71,8 @@ void text_clear(struct text *text)
     *text = (struct text){0};
 }
 
-/* Returns the length of the character at `bytes`. If none is valid, it is 0 and `code` is U+FFFD. */
+/* Returns the length of the character at `bytes`. If none is valid, it is 0 and `code` is
+ * U+FFFD. */
 static size_t decode(const char *bytes, size_t available, wchar_t *code)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

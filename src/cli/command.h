@@ -86,8 +86,8 @@ typedef LIST(struct flag) flag_list;
 flag_list command_flags(const struct command *command);
 void flag_list_clear(flag_list *flags);
 
-/* Takes --name VALUE and --name=VALUE, anywhere before a lone --. `operands` gets copies of the other
- * arguments, and may be NULL for a command that takes none. */
+/* Takes --name VALUE and --name=VALUE, anywhere before a lone --. `operands` gets copies of the
+ * other arguments, and may be NULL for a command that takes none. */
 int command_parse(const struct command *command, int argc, char **argv, void *settings,
                   string_list *operands, struct error *err);
 /* Frees every list and JSON object in the settings that one of the command's flags can fill. */
@@ -99,5 +99,6 @@ int command_misused(const struct command *command, const char *fault, struct err
 /* Prints an error as one line on standard error, and returns EXIT_TROUBLE. */
 int command_fail(const struct error *err);
 
-/* The exit status for what a job returned: its own, or EXIT_TROUBLE for -1, with the error shown. */
+/* The exit status for what a job returned: its own, or EXIT_TROUBLE for -1, with the error
+ * shown. */
 int command_status(int result, const struct error *err);

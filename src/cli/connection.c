@@ -108,7 +108,8 @@ int print_reply(struct client *client, const char *path, struct error *err)
     return 0;
 }
 
-/* The file is written in place, since it may be a device or a file that CI has made for the purpose. */
+/* The file is written in place, since it may be a device or a file that CI has made for the
+ * purpose. */
 int save_text(const struct text *text, const char *file, struct error *err)
 {
     if (string_equal(file, "-")) {

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* GET /devices has each device's queue in the same object as the device, so the list is read twice. */
+/* GET /devices has each device's queue in the same object as the device, so the list is read
+ * twice. */
 typedef LIST(struct queue_load) load_list;
 
 static const struct field load_fields[] = {

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 
-/* NAME=VALUES, where the values have commas between. Each is a whole number, 2^20 or 1e6, or LOW..HIGH,
- * which doubles. */
+/* NAME=VALUES, where the values have commas between. Each is a whole number, 2^20 or 1e6, or
+ * LOW..HIGH, which doubles. */
 int params_add_operand(cJSON *params, const char *operand, struct error *err);
 
 /* NAME=VALUE */

@@ -61,7 +61,8 @@ static int list(struct daemon_query *query, struct error *err)
     return daemon_query_show(query, &(struct client_request){.path = path.data}, &view, err);
 }
 
-/* Filters are refused and not ignored, or "delete 1 2 --state failed" would seem safer than it is. */
+/* Filters are refused and not ignored, or "delete 1 2 --state failed" would seem safer than it
+ * is. */
 static int act_on_runs(struct daemon_query *query, const char *method, const char *rest,
                        struct error *err)
 {

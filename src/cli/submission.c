@@ -101,7 +101,8 @@ static int check_usage(const struct command *command, const struct submitter *su
     return output_check(&submission->output, err);
 }
 
-/* The request names the upload by its id, so that someone else's upload of the same name cannot take its place. */
+/* The request names the upload by its id, so that someone else's upload of the same name cannot
+ * take its place. */
 static int add_file(struct submitter *submitter, const char *path, cJSON *names, struct error *err)
 {
     const struct source_settings *source = &submitter->submission->source;

@@ -1,8 +1,8 @@
 /* Requests to a daemon, be it on another machine or, with --local, in this process. One thread uses
  * a client.
  *
- * The daemon may be of a later release, so replies are read leniently (see base/codec.h), and --json
- * prints the reply itself and not the struct. */
+ * The daemon may be of a later release, so replies are read leniently (see base/codec.h), and
+ * --json prints the reply itself and not the struct. */
 #pragma once
 
 #include "base/codec.h"

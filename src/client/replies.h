@@ -6,8 +6,8 @@
 #include "model/token.h"
 #include "terminal/view.h"
 
-/* The parts of a manifest that a command looks at. The model's own structs would not do, since a later
- * release may let a manifest leave out what they require. */
+/* The parts of a manifest that a command looks at. The model's own structs would not do, since a
+ * later release may let a manifest leave out what they require. */
 struct listed_buffer {
     char *name, *role, *type;
     cJSON *count, *fill;
@@ -85,8 +85,8 @@ struct run_page {
 
 extern const struct codec listed_manifest_codec, kernel_listing_codec, listed_plugin_codec,
     plugin_listing_codec, listed_baseline_codec, run_page_codec;
-/* Of a struct run, only its id and how it stands. That is enough to follow a run, cancel it and print it
- * as JSON, whatever a later daemon has put in the rest. */
+/* Of a struct run, only its id and how it stands. That is enough to follow a run, cancel it and
+ * print it as JSON, whatever a later daemon has put in the rest. */
 extern const struct codec run_outline_codec;
 /* A run_samples, from GET /runs/{id}/samples. */
 extern const struct codec *const run_samples_codec;

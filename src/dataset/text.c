@@ -108,7 +108,8 @@ static int match_header(struct text_reader *reading, struct error *err)
                      layout->body.line, row.values, names.values, layout->header.line);
 }
 
-/* A list may be wrapped anywhere if spaces separate it; otherwise only its last line may be short. */
+/* A list may be wrapped anywhere if spaces separate it; otherwise only its last line may be
+ * short. */
 static int match_first_row(struct text_reader *reading, struct cursor line, struct row_extent row,
                            struct error *err)
 {

@@ -21,7 +21,8 @@ struct draft_variant {
 /* Makes the problem that the kernel seems to solve, and sets `values`. */
 cJSON *draft_variant_invent_problem(struct draft_variant *drafted, const char *name);
 
-/* Sets `values` from a problem that exists, and adds the steps and constraints that it then needs. */
+/* Sets `values` from a problem that exists, and adds the steps and constraints that it then
+ * needs. */
 void draft_variant_fit(struct draft_variant *drafted);
 
 /* Adds the step that launches it, and the parameters that tune that. */

@@ -87,7 +87,8 @@ static void apply_defaults(const cJSON *defaults, bool gate, cJSON *request)
             add_missing(json_get(request, "tags"), tag);
 }
 
-/* Takes a member that is the suite's, and not the request's. `value` keeps its default without one. */
+/* Takes a member that is the suite's, and not the request's. `value` keeps its default without
+ * one. */
 static int take_member(cJSON *request, const char *name, const struct codec *codec, void *value,
                        const struct json_place *place)
 {

@@ -8,8 +8,8 @@
 /* `tags` are added to each request that lacks them. */
 int suite_freeze(struct client *client, const cJSON *tags, struct suite *suite, struct error *err);
 
-/* The part of that which fills in the frozen plugins. `own` has the ids of the suite's files, other than its
- * baselines, in the order in which they take precedence, the strongest last. */
+/* The part of that which fills in the frozen plugins. `own` has the ids of the suite's files, other
+ * than its baselines, in the order in which they take precedence, the strongest last. */
 int suite_freeze_plugins(struct client *client, const string_list *own, struct suite *suite,
                          struct error *err);
 

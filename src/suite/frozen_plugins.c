@@ -111,7 +111,8 @@ static int need_problem(struct plugin_search *search, const char *name, struct e
     return listing_check_problem(&search->kernels, name, err);
 }
 
-/* In a gate's baseline, a bare word is a version. In its candidate, it is a problem or else an id. */
+/* In a gate's baseline, a bare word is a version. In its candidate, it is a problem or else an
+ * id. */
 static int need_name(struct plugin_search *search, const cJSON *node, bool gate, struct error *err)
 {
     const char *name = node->valuestring, *at = strchr(name, '@');

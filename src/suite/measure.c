@@ -11,7 +11,8 @@
 /* An import may have 4,000,000 values and 64 MiB. This many samples leave room for the run. */
 enum { SAMPLE_BUDGET = 2500000 };
 
-/* Slurm signals each process of a task in turn, so a worker may die a moment before this one hears. */
+/* Slurm signals each process of a task in turn, so a worker may die a moment before this one
+ * hears. */
 static const double SIGNAL_LAG_S = 1;
 
 static void set_tag(cJSON *tags, const char *name, const char *value)

@@ -1,4 +1,5 @@
-/* A suite's outcome for a terminal, as JUnit and as Markdown. Each is made of its runs' own forms. */
+/* A suite's outcome for a terminal, as JUnit and as Markdown. Each is made of its runs' own
+ * forms. */
 #include "client/await.h"
 #include "report/export.h"
 #include "suite/outcome.h"

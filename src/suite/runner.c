@@ -97,7 +97,8 @@ static int copy_plugin(const struct suite_daemon *daemon, struct shard_runner *r
     return 0;
 }
 
-/* A plugin is refused until the one that defines its problem is there, so refused ones are retried. */
+/* A plugin is refused until the one that defines its problem is there, so refused ones are
+ * retried. */
 static int copy_plugins(const struct suite_daemon *daemon, struct shard_runner *runner,
                         const string_list *ids, struct error *err)
 {

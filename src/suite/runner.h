@@ -1,5 +1,5 @@
-/* Where a shard measures: a --local kgauge on a temporary data folder, which holds the suite's frozen plugins
- * and nothing else. */
+/* Where a shard measures: a --local kgauge on a temporary data folder, which holds the suite's
+ * frozen plugins and nothing else. */
 #pragma once
 
 #include "suite/daemon.h"

@@ -1,5 +1,5 @@
-/* Slurm keeps a job's script and command line, and shows them to others. So the token travels in the
- * environment, and the suite as one line of JSON that the shell does not interpret. */
+/* Slurm keeps a job's script and command line, and shows them to others. So the token travels in
+ * the environment, and the suite as one line of JSON that the shell does not interpret. */
 #include "suite/slurm.h"
 #include "suite/slurm_command.h"
 #include "suite/stored_runs.h"

@@ -4,8 +4,8 @@
 #include "suite/daemon.h"
 #include "suite/suite.h"
 
-/* Adds each one, without its environment and results. It is an error if one was measured under this id
- * for another request or, if the suite is frozen, with other code. */
+/* Adds each one, without its environment and results. It is an error if one was measured under this
+ * id for another request or, if the suite is frozen, with other code. */
 int stored_runs_read(const struct suite_daemon *daemon, const struct suite *suite, run_list *stored,
                      struct error *err);
 

@@ -43,8 +43,8 @@ const char *outcome_name(const struct run *run);
 enum style outcome_style(const struct run *run);
 enum style verdict_style(enum verdict verdict);
 
-/* A result's failure, warnings and outputs. A log or remedy that `said` has is left out, and a new one
- * is added to it. */
+/* A result's failure, warnings and outputs. A log or remedy that `said` has is left out, and a new
+ * one is added to it. */
 void view_notes(const struct result *result, const char *label, string_list *said);
 
 /* The kernel with its variant's parameters, and the problem's parameters. The caller frees them. */
