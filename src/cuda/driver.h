@@ -66,6 +66,7 @@ typedef CUresult (*PFN_cuEventElapsedTime_v2000)(float *, CUevent, CUevent);
     X(cuMemsetD8Async, 3020, true)                    \
     X(cuMemsetD16Async, 3020, true)                   \
     X(cuModuleLoadDataEx, 2010, true)                 \
+    X(cuModuleUnload, 2000, true)                     \
     X(cuModuleGetFunction, 2000, true)                \
     X(cuModuleGetGlobal, 3020, true)                  \
     X(cuFuncGetAttribute, 2020, true)                 \

@@ -4,8 +4,8 @@
 
 #include "model/manifest.h"
 
-/* As much as the module says. PTX does not tell a pointer from a 64-bit integer, and a cubin has
- * sizes alone; a C++ name tells more. */
+/* What a module says of a kernel's parameter, which may be little. PTX does not tell a pointer from
+ * a 64-bit integer, and a cubin has sizes alone; a C++ name tells more. */
 enum parameter_kind {
     PARAMETER_UNKNOWN,
     PARAMETER_FLOAT,

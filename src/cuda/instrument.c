@@ -37,7 +37,7 @@ static const char prologue[] =
     " mov.u32 %kg_b, %nctaid.x; cvt.u64.u32 %kg_u, %kg_x;"
     " mad.wide.u32 %kg_block, %kg_a, %kg_b, %kg_u;"
 
-    /* The first threads say who they are. */
+    /* The threads that are traced record their own indices and SM. */
     " setp.ge.u64 %kg_p, %kg_block, 1024; cvt.u32.u64 %kg_a, %kg_block;"
     " mad.lo.u32 %kg_a, %kg_a, %kg_size, %kg_thread; setp.ge.or.u32 %kg_p, %kg_a, 1024, %kg_p;"
     " @%kg_p bra $kg_traced;"

@@ -8,7 +8,7 @@
 
 char *jetson_model(void)
 {
-    /* The first is a link to the second, and containers hide one or the other. */
+    /* The first path is a link to the second, and containers hide one or the other. */
     return system_read("/proc/device-tree/model")
                ?: system_read("/sys/firmware/devicetree/base/model");
 }

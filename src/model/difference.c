@@ -47,7 +47,7 @@ void differences_add_params(difference_list *differences, const param_list *befo
     differences_add(differences, "params", was, is);
 }
 
-/* Without what was measured, which always differs. */
+/* A launch as JSON, without its measurements, which always differ. */
 static cJSON *describe_launch(const struct launch *launch)
 {
     struct launch untimed = *launch;

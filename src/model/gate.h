@@ -6,7 +6,8 @@
 #include "model/result.h"
 #include "stats/paired.h"
 
-/* A case's; the last four are also a gate's. Of two, the later one decides a gate. */
+/* A case's verdict. A gate's verdict is one of the last four: the latest in this list that any of
+ * its cases has. */
 enum verdict {
     VERDICT_NONE,
     VERDICT_SKIPPED,
@@ -74,7 +75,7 @@ struct gate_case {
     enum clock_kind clock;
     double baseline_ns, candidate_ns;
     struct comparison comparison;
-    struct comparison *first_round; /* set when that failed, and a fresh worker had the last word */
+    struct comparison *first_round; /* set when that failed, and a fresh worker timed it again */
     difference_list changes;
 };
 

@@ -26,6 +26,16 @@ static const struct field plugin_fields[] = {
     {0},
 };
 
+static void clear_plugin(const struct codec *codec, void *value)
+{
+    manifest_free(((struct job_plugin *)value)->parsed);
+    record_clear(codec, value);
+}
+
+static const struct codec plugin_codec = {
+    sizeof(struct job_plugin), record_read, record_write, clear_plugin, record_init,
+    .fields = plugin_fields};
+
 static const struct field dataset_fields[] = {
     FIELD(struct job_dataset, id, &codec_string, REQUIRED),
     FIELD(struct job_dataset, name, &codec_string, REQUIRED),
@@ -41,8 +51,6 @@ static const struct field variant_ref_fields[] = {
     {0},
 };
 
-static const struct codec point_codec;
-
 static const struct field point_fields[] = {
     FIELD(struct point, problem, &codec_string, REQUIRED),
     FIELD(struct point, problem_plugin, &codec_string, REQUIRED),
@@ -53,19 +61,19 @@ static const struct field point_fields[] = {
     FIELD(struct point, params, MAP_OF(&codec_int)),
     FIELD(struct point, named, &codec_bool, OMIT_ZERO),
     FIELD(struct point, skip, &codec_string),
-    FIELD(struct point, baseline, POINTER_TO(&point_codec)),
+    FIELD(struct point, baseline, POINTER_TO(&job_point_codec)),
     FIELD(struct point, own_problem_id, &codec_string),
     {0},
 };
-static const struct codec point_codec = {RECORD(struct point, point_fields)};
+const struct codec job_point_codec = {RECORD(struct point, point_fields)};
 
 static const struct field job_fields[] = {
     FIELD(struct job, kind, ENUM_OF(run_kind_names)),
     OPTIONS_FIELDS(struct job, options),
     PROFILE_OPTIONS_FIELDS(struct job),
     FIELD(struct job, devices, LIST_OF(&device_codec)),
-    FIELD(struct job, plugins, LIST_OF(CODEC(RECORD(struct job_plugin, plugin_fields)))),
-    FIELD(struct job, points, LIST_OF(&point_codec)),
+    FIELD(struct job, plugins, LIST_OF(&plugin_codec)),
+    FIELD(struct job, points, LIST_OF(&job_point_codec)),
     FIELD(struct job, gate, POINTER_TO(&gate_order_codec)),
     FIELD(struct job, set_inputs, LIST_OF(&codec_string)),
     FIELD(struct job, loosened, LIST_OF(&codec_string)),
@@ -122,12 +130,23 @@ int64_t job_buffer_count(const struct job *job, const struct point *point,
     return expr_evaluate(spec->count, &names, &count, &ignored) < 0 ? -1 : count;
 }
 
-static struct manifest *parse_manifest_of(const struct job_plugin *plugin)
+int job_manifest(const struct job *job, const char *plugin_id, const struct manifest **manifest,
+                 struct error *err)
 {
-    struct manifest *manifest = NULL;
+    struct job_plugin *plugin = (struct job_plugin *)job_plugin(job, plugin_id);
+    if (!plugin)
+        return error_set(err, ERROR_INTERNAL, "the job does not include the plugin %s", plugin_id);
+    if (!plugin->parsed)
+        TRY(manifest_parse(plugin->manifest, strlen(plugin->manifest), &plugin->parsed, err));
+    *manifest = plugin->parsed;
+    return 0;
+}
+
+static const struct manifest *manifest_or_null(const struct job *job, const char *plugin_id)
+{
+    const struct manifest *manifest = NULL;
     struct error ignored; /* the worker reports it when it loads the plugin */
-    if (plugin)
-        manifest_parse(plugin->manifest, strlen(plugin->manifest), &manifest, &ignored);
+    job_manifest(job, plugin_id, &manifest, &ignored);
     return manifest;
 }
 
@@ -160,8 +179,7 @@ static void describe_inputs(const struct job *job, const struct point *point,
 static void describe_problem(const struct job *job, const struct point *point,
                              struct result *result)
 {
-    AUTO(manifest_free)
-    struct manifest *manifest = parse_manifest_of(job_plugin(job, point->problem_plugin));
+    const struct manifest *manifest = manifest_or_null(job, point->problem_plugin);
     const struct problem *problem = manifest ? manifest_problem(manifest, point->problem) : NULL;
     if (!problem)
         return;
@@ -183,7 +201,7 @@ static void describe_variant(const struct job *job, const struct point *point,
                              struct result *result)
 {
     const struct job_plugin *plugin = job_plugin(job, point->plugin);
-    AUTO(manifest_free) struct manifest *manifest = parse_manifest_of(plugin);
+    const struct manifest *manifest = manifest_or_null(job, point->plugin);
     const struct variant *variant =
         manifest ? manifest_variant(manifest, point->problem, point->variant) : NULL;
     if (!plugin || !variant)

@@ -51,6 +51,7 @@ struct job_plugin {
     char *filename; /* as its author named it, for the compiler's messages */
     char *manifest; /* JSON text */
     char *path;     /* of the file; set when the job is sent, since a data folder can move */
+    struct manifest *parsed; /* see job_manifest(); not part of the JSON */
 };
 
 struct job_dataset {
@@ -97,7 +98,7 @@ struct job {
     LIST(struct job_dataset) datasets;
 };
 
-extern const struct codec job_codec;
+extern const struct codec job_codec, job_point_codec;
 
 void job_clear(struct job *job);
 
@@ -106,6 +107,11 @@ const struct job_plugin *job_plugin(const struct job *job, const char *id);
 const struct device_info *job_device(const struct job *job, enum runs_on kind);
 const struct job_dataset *job_dataset(const struct job *job, const struct fill *fill);
 
+/* The manifest of one of the job's plugins. It is parsed at the first call, and lasts as long as the
+ * job, so only one thread at a time may call this. */
+int job_manifest(const struct job *job, const char *plugin_id, const struct manifest **manifest,
+                 struct error *err);
+
 /* A buffer's count at a point; -1 if it cannot be evaluated, which the worker will report. */
 int64_t job_buffer_count(const struct job *job, const struct point *point,
                          const struct buffer_spec *spec);
@@ -113,6 +119,5 @@ int64_t job_buffer_count(const struct job *job, const struct point *point,
 /* Its kernel and parameters, as "saxpy/simple n=1024". The caller frees it. */
 char *point_title(const struct point *point);
 
-/* Starts a point's result with the fields that say what it is of. The worker does this, and so
- * does its supervisor for a point that ends with no word from the worker. */
+/* Starts a point's result with the fields that say what it is of. */
 void job_start_result(const struct job *job, const struct point *point, struct result *result);

@@ -21,5 +21,6 @@ sources += files(
   'samples.c',
   'series.c',
   'sm_map.c',
+  'timing.c',
   'token.c',
 )

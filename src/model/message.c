@@ -1,7 +1,8 @@
 #include "model/message.h"
 
-static const char *const type_names[] = {"devices", "ready",  "failed",   "job",     "stage",
-                                         "fault",   "result", "baseline", "metrics", NULL};
+static const char *const type_names[] = {"devices",  "ready",   "failed", "job",
+                                         "point",    "stage",   "fault",  "result",
+                                         "baseline", "metrics", NULL};
 
 static const struct field message_fields[] = {
     FIELD(struct message, type, ENUM_OF(type_names), REQUIRED),
@@ -10,7 +11,9 @@ static const struct field message_fields[] = {
     FIELD(struct message, reference, CODEC(STRING, .max = 4096)),
     FIELD(struct message, devices, LIST_OF(&device_codec)),
     FIELD(struct message, job, POINTER_TO(&job_codec)),
-    FIELD(struct message, result, POINTER_TO(&result_codec)),
+    FIELD(struct message, to_measure, POINTER_TO(&job_point_codec)),
+    FIELD(struct message, last, &codec_bool, OMIT_ZERO),
+    FIELD(struct message, result, POINTER_TO(&measurements_codec)),
     FIELD(struct message, spent, &codec_bool, OMIT_ZERO),
     FIELD(struct message, comparison, POINTER_TO(&comparison_codec)),
     FIELD(struct message, metrics, POINTER_TO(&chip_metrics_codec)),
@@ -24,7 +27,8 @@ static int check_message(void *value, const struct json_place *place)
     bool needs_result = type == MESSAGE_RESULT || type == MESSAGE_BASELINE;
     bool needs_text = type == MESSAGE_FAILED || type == MESSAGE_STAGE || type == MESSAGE_FAULT ||
                       (type == MESSAGE_METRICS && !message->metrics);
-    if ((type == MESSAGE_JOB) != !!message->job || needs_result != !!message->result ||
+    if ((type == MESSAGE_JOB) != !!message->job ||
+        (type == MESSAGE_POINT) != !!message->to_measure || needs_result != !!message->result ||
         needs_text != !!message->text)
         return place_fail(place, "the fields do not suit a %s message", type_names[type]);
     return 0;
@@ -37,6 +41,51 @@ void message_clear(struct message *message)
 {
     samples_clear(&message->samples);
     codec_clear(&message_codec, message);
+}
+
+static bool fits_samples(const struct timing *timing, const sample_list *samples)
+{
+    if (!timing || timing->summary.count != (int64_t)samples->count)
+        return !timing && !samples->count;
+    bool above = false, below = false;
+    LIST_EACH(sample, *samples) { /* give or take rounding */
+        above |= (double)*sample + 1 >= timing->summary.estimate_ns;
+        below |= (double)*sample - 1 <= timing->summary.estimate_ns;
+    }
+    return above && below;
+}
+
+/* What is wrong with the message, or NULL. */
+static const char *find_misfit(const struct message *message, const struct job *job)
+{
+    const struct run_kind_traits *kind = &run_kinds[job->kind];
+    const struct result *result = message->result;
+    bool is_baseline = message->type == MESSAGE_BASELINE, is_ok = result->status == STATUS_OK;
+    if (is_baseline && !kind->has_verdict)
+        return "a baseline";
+    if (!!message->comparison != (is_baseline && is_ok))
+        return message->comparison ? "a stray comparison" : "a baseline with no comparison";
+    if (!is_ok)
+        return NULL;
+    if (!!result->placement != kind->has_maps)
+        return result->placement ? "a map" : "no map";
+    if (!!result->profile != kind->has_profiles)
+        return result->profile ? "a profile" : "no profile";
+    if (result->energy && !job->options.energy)
+        return "energy that was not asked for";
+    if (kind->has_maps && (result->timings.gpu || result->timings.wall))
+        return "timings";
+    if (!fits_samples(result->timings.gpu, &message->samples.gpu) ||
+        !fits_samples(result->timings.wall, &message->samples.wall))
+        return "timings that do not fit their samples";
+    return NULL;
+}
+
+int message_check_result(const struct message *message, const struct job *job, struct error *err)
+{
+    const char *misfit = find_misfit(message, job);
+    return misfit ? error_set(err, ERROR_INVALID, "%s, in a %s", misfit, run_kind_names[job->kind])
+                  : 0;
 }
 
 void message_encode(const struct message *message, struct text *out)

@@ -10,13 +10,16 @@
  *
  * `kgauge worker [--gpu UUID] [--no-tracing]` makes its context, tries what can fail and sends
  * `ready`, whose one device is the GPU as found (none without --gpu); or `failed`, and ends. CUPTI
- * can kill it before that: start another with --no-tracing. It then waits, as a spare, for one
- * `job`, and does its points in order from `point`. For each it sends any number of `stage`, then
- * one `result`, and waits for one byte before the next: the supervisor sends that once it has read
- * the worker's output, which therefore belongs to the right result. After its last point, or a
- * result marked `spent`, it does nothing more, and waits to be killed. It ends by itself when the
- * socket closes. With --capture, it sends no results: it launches each point once for Nsight
- * Compute, and ends. */
+ * can kill it before that: start another with --no-tracing. It then waits, as a spare, for a `job`.
+ * That has the options and the plugins, and no points: each of those comes in a `point` of its own,
+ * so that the supervisor can choose it from the results so far. For each, the worker sends any number
+ * of `stage`, and then one `result`. The supervisor reads the worker's output before it sends the
+ * next point, so that output belongs to the right result. A result marked `spent` is the worker's
+ * last. Another `job` ends the present one, and so does the closing of the socket, which also ends
+ * the worker.
+ *
+ * With --capture, the job has its points. The worker sends no results: it launches each point once
+ * for Nsight Compute, and ends. */
 #pragma once
 
 #include "model/job.h"
@@ -24,11 +27,15 @@
 
 enum { MESSAGE_FD = 3, MESSAGE_LIMIT_BYTES = 64 << 20 };
 
+/* How long a keeper waits for the processes that it has killed. */
+enum { KEEPER_PATIENCE_S = 10 };
+
 enum message_type {
     MESSAGE_DEVICES,  /* devices: the cpu first, whose `cuda` feature says why there is no GPU */
     MESSAGE_READY,    /* devices */
     MESSAGE_FAILED,   /* text */
-    MESSAGE_JOB,      /* job, point */
+    MESSAGE_JOB,      /* job */
+    MESSAGE_POINT,    /* point, to_measure, last */
     MESSAGE_STAGE,    /* point, text ("timing"), and `reference` if that is whose code runs */
     MESSAGE_FAULT,    /* text: what a dying worker knows of the cause */
     MESSAGE_RESULT,   /* point, result, samples, spent */
@@ -42,11 +49,13 @@ enum message_type {
 /* Owns all that it points to. */
 struct message {
     enum message_type type;
-    int64_t point;
+    int64_t point; /* the number of the point that this is about */
     char *text, *reference;
     device_list devices;
     struct job *job;
-    struct result *result;
+    struct point *to_measure;
+    bool last;             /* no point will follow in this job */
+    struct result *result; /* only its measurements; see measurements_codec */
     struct samples samples;
     bool spent; /* the worker cannot be trusted with another point */
     struct comparison *comparison;
@@ -54,6 +63,10 @@ struct message {
 };
 
 void message_clear(struct message *message);
+
+/* Refuses a `result` or `baseline` that is not what this job's worker would send: its timings must
+ * fit its samples, and it must have what the kind of run gives and nothing that it does not. */
+int message_check_result(const struct message *message, const struct job *job, struct error *err);
 
 /* Adds a frame: this header, the message's JSON, and its packed samples. */
 struct message_header {

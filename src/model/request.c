@@ -84,7 +84,7 @@ static int check_gate(void *value, const struct json_place *place)
     if (!run_kinds[request->kind].has_verdict)
         return place_fail(PLACE_FIELD(place, "kind"),
                           "must be \"gate\" here; POST /runs takes others");
-    /* A 1 that was meant as 1% would let nearly anything through. */
+    /* A threshold of 1, meant as 1%, would let nearly anything through. */
     if (request->gate.rule.threshold >= 1)
         return place_fail(PLACE_FIELD(place, "threshold"),
                           "is a share below 1, or 100%%; for %g%%, write %g",

@@ -34,7 +34,7 @@ struct request {
     const char *idempotency_key; /* borrowed, and not part of the JSON; NULL for none */
 };
 
-/* The second reads a gate's request, which then need not give its kind. */
+/* The second codec reads a gate's request, which then need not give its kind. */
 extern const struct codec request_codec, gate_request_codec;
 extern const struct codec sweeps_codec, tags_codec;
 

@@ -11,8 +11,6 @@ const char *const result_status_names[] = {"ok",    "wrong_result", "crashed", "
 const char *const verification_status_names[] = {"unverified", "passed", "failed", "reference",
                                                  NULL};
 const char *const execution_names[] = {"module", "library", "cpu", NULL};
-const char *const clock_kind_names[] = {"none", "gpu", "wall", NULL};
-const char *const cache_mode_names[] = {"cold", "hot", NULL};
 static const char *const launch_kind_names[] = {"kernel", "memset", "memcpy", NULL};
 
 static const struct field verification_fields[] = {
@@ -27,36 +25,6 @@ static const struct field verification_fields[] = {
     FIELD(struct verification, actual, &codec_string),
     {0},
 };
-
-#define SUMMARY(member, ...)                                          \
-    {                                                                 \
-#member, offsetof(struct timing, summary.member), __VA_ARGS__ \
-    }
-#define DURATION NUMBER_IN(0, 1e18)
-static const struct field timing_fields[] = {
-    SUMMARY(count, &codec_optional, REQUIRED),
-    SUMMARY(estimate_ns, DURATION, REQUIRED),
-    SUMMARY(ci_low_ns, DURATION),
-    SUMMARY(ci_high_ns, DURATION),
-    SUMMARY(mean_ns, DURATION),
-    SUMMARY(stddev_ns, DURATION),
-    SUMMARY(min_ns, DURATION),
-    SUMMARY(p50_ns, DURATION),
-    SUMMARY(p95_ns, DURATION),
-    SUMMARY(p99_ns, DURATION),
-    SUMMARY(max_ns, DURATION),
-    FIELD(struct timing, floor_ns, DURATION),
-    FIELD(struct timing, warmup, &codec_optional),
-    {0},
-};
-const struct codec timing_codec = {RECORD(struct timing, timing_fields)};
-
-static const struct field timings_fields[] = {
-    FIELD(struct timings, gpu, POINTER_TO(&timing_codec)),
-    FIELD(struct timings, wall, POINTER_TO(&timing_codec)),
-    {0},
-};
-static const struct codec timings_codec = {RECORD(struct timings, timings_fields)};
 
 static const struct field transfer_fields[] = {
     FIELD(struct transfer, bytes, &codec_int),
@@ -117,48 +85,54 @@ static const struct field head_fields[] = {
     {0},
 };
 
-static const struct field result_fields[] = {
-    FIELD(struct result, kernel, &codec_string, REQUIRED),
-    FIELD(struct result, plugin, &codec_string),
-    FIELD(struct result, problem_id, &codec_string),
-    FIELD(struct result, device, &codec_string),
-    FIELD(struct result, params, MAP_OF(&codec_int), ALWAYS),
-    FIELD(struct result, variant_params, &params_codec),
-    FIELD(struct result, execution, ENUM_OF(execution_names)),
-    FIELD(struct result, library, &codec_string),
-    FIELD(struct result, status, ENUM_OF(result_status_names), REQUIRED),
-    FIELD(struct result, message, &codec_string),
-    FIELD(struct result, verification, CODEC(RECORD(struct verification, verification_fields))),
-    FIELD(struct result, inputs, MAP_OF(&fill_codec)),
-    FIELD(struct result, outputs, MAP_OF(CODEC(RECORD(struct output_head, head_fields)))),
-    FIELD(struct result, threads_per_sm, LIST_OF(&codec_int)),
-    FIELD(struct result, blocks_per_sm, LIST_OF(&codec_int)),
-    FIELD(struct result, placement, POINTER_TO(&sm_map_codec)),
-    FIELD(struct result, clock, ENUM_OF(clock_kind_names), OMIT_ZERO),
-    FIELD(struct result, cache, ENUM_OF(cache_mode_names)),
-    FIELD(struct result, timings, &timings_codec),
-    FIELD(struct result, host_call_ns, DURATION),
-    FIELD(struct result, host_overhead_percent, &codec_number),
-    FIELD(struct result, bytes, &codec_number),
-    FIELD(struct result, flops, &codec_number),
-    FIELD(struct result, arithmetic, ENUM_OF(arithmetic_names)),
-    FIELD(struct result, gbps, &codec_number),
-    FIELD(struct result, tflops, &codec_number),
-    FIELD(struct result, transfers, &transfers_codec),
-    FIELD(struct result, launches, LIST_OF(&launch_codec)),
-    FIELD(struct result, telemetry, POINTER_TO(&telemetry_codec)),
-    FIELD(struct result, energy, POINTER_TO(&energy_codec)),
-    FIELD(struct result, profile, POINTER_TO(&profile_codec)),
-    FIELD(struct result, warnings, LIST_OF(CODEC(RECORD(struct warning, warning_fields))), ALWAYS),
-    FIELD(struct result, compile_log, &codec_string),
-    FIELD(struct result, log, &codec_string),
-    FIELD(struct result, elapsed_s, &codec_number),
-    FIELD(struct result, ranking, POINTER_TO(&ranking_codec)),
-    FIELD(struct result, ceiling, POINTER_TO(&ceiling_share_codec)),
-    FIELD(struct result, gate, POINTER_TO(&gate_mark_codec)),
-    FIELD(struct result, imported, POINTER_TO(&import_mark_codec)),
-    {0},
-};
+/* DAEMON marks the fields that the daemon works out, and WORKER those that a worker sends. */
+// clang-format off
+#define RESULT_FIELDS(DAEMON, WORKER) \
+    DAEMON(kernel, &codec_string, REQUIRED) \
+    DAEMON(plugin, &codec_string) \
+    DAEMON(problem_id, &codec_string) \
+    DAEMON(device, &codec_string) \
+    DAEMON(params, MAP_OF(&codec_int), ALWAYS) \
+    DAEMON(variant_params, &params_codec) \
+    DAEMON(execution, ENUM_OF(execution_names)) \
+    DAEMON(library, &codec_string) \
+    WORKER(status, ENUM_OF(result_status_names), REQUIRED) \
+    WORKER(message, &codec_string) \
+    WORKER(verification, CODEC(RECORD(struct verification, verification_fields))) \
+    DAEMON(inputs, MAP_OF(&fill_codec)) \
+    WORKER(outputs, MAP_OF(CODEC(RECORD(struct output_head, head_fields)))) \
+    WORKER(threads_per_sm, LIST_OF(&codec_int)) \
+    WORKER(blocks_per_sm, LIST_OF(&codec_int)) \
+    WORKER(placement, POINTER_TO(&sm_map_codec)) \
+    WORKER(clock, ENUM_OF(clock_kind_names), OMIT_ZERO) \
+    DAEMON(cache, ENUM_OF(cache_mode_names)) \
+    WORKER(timings, &timings_codec) \
+    WORKER(host_call_ns, DURATION) \
+    WORKER(host_overhead_percent, &codec_number) \
+    WORKER(bytes, &codec_number) \
+    WORKER(flops, &codec_number) \
+    DAEMON(arithmetic, ENUM_OF(arithmetic_names)) \
+    DAEMON(gbps, &codec_number) \
+    DAEMON(tflops, &codec_number) \
+    WORKER(transfers, &transfers_codec) \
+    WORKER(launches, LIST_OF(&launch_codec)) \
+    WORKER(telemetry, POINTER_TO(&telemetry_codec)) \
+    WORKER(energy, POINTER_TO(&energy_codec)) \
+    WORKER(profile, POINTER_TO(&profile_codec)) \
+    WORKER(warnings, LIST_OF(CODEC(RECORD(struct warning, warning_fields))), ALWAYS) \
+    WORKER(compile_log, &codec_string) \
+    DAEMON(log, &codec_string) \
+    WORKER(elapsed_s, &codec_number) \
+    DAEMON(ranking, POINTER_TO(&ranking_codec)) \
+    DAEMON(ceiling, POINTER_TO(&ceiling_share_codec)) \
+    DAEMON(gate, POINTER_TO(&gate_mark_codec)) \
+    DAEMON(imported, POINTER_TO(&import_mark_codec))
+// clang-format on
+
+#define LISTED_FIELD(...) FIELD(struct result, __VA_ARGS__),
+#define UNLISTED_FIELD(...)
+static const struct field result_fields[] = {RESULT_FIELDS(LISTED_FIELD, LISTED_FIELD){0}};
+static const struct field measured_fields[] = {RESULT_FIELDS(UNLISTED_FIELD, LISTED_FIELD){0}};
 
 static int check_result(void *value, const struct json_place *place)
 {
@@ -175,6 +149,29 @@ static int check_result(void *value, const struct json_place *place)
 }
 
 const struct codec result_codec = {RECORD(struct result, result_fields), .check = check_result};
+
+const struct codec measurements_codec = {RECORD(struct result, measured_fields),
+                                         .check = check_result};
+
+void result_take_measurements(struct result *result, struct result *measurements)
+{
+    typeof(result->warnings) own_warnings = result->warnings;
+    result->warnings = (typeof(own_warnings)){0};
+    for (const struct field *field = measured_fields; field->name; field++) {
+        char *to = (char *)result + field->offset, *from = (char *)measurements + field->offset;
+        codec_clear(field->codec, to);
+        memcpy(to, from, field->codec->size);
+        memset(from, 0, field->codec->size);
+    }
+    LIST_EACH(warning, result->warnings)
+        *LIST_ADD(own_warnings) = *warning;
+    free(result->warnings.items);
+    result->warnings = own_warnings;
+    if (result->status == STATUS_OK)
+        result_set_rates(result);
+    else
+        result_fail(result, result->status, "%s", result->message);
+}
 
 /* A stored shape came from a worker, and so may be anything. */
 static int64_t product_of(const int64_t *factors, size_t count)

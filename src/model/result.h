@@ -6,7 +6,7 @@
 #include "model/profile.h"
 #include "model/ranking.h"
 #include "model/sm_map.h"
-#include "stats/summary.h"
+#include "model/timing.h"
 
 enum result_status {
     STATUS_OK,
@@ -23,13 +23,10 @@ enum verification_status {
     VERIFICATION_REFERENCE
 };
 enum execution { EXECUTION_MODULE, EXECUTION_LIBRARY, EXECUTION_CPU };
-enum clock_kind { CLOCK_KIND_NONE, CLOCK_KIND_GPU, CLOCK_KIND_WALL };
-enum cache_mode { CACHE_COLD, CACHE_HOT };
 enum launch_kind { LAUNCH_KERNEL, LAUNCH_MEMSET, LAUNCH_MEMCPY };
 
-extern const char *const result_status_names[],
-    *const verification_status_names[], *const execution_names[], *const clock_kind_names[],
-                                                                      *const cache_mode_names[];
+extern const char *const result_status_names[], *const verification_status_names[];
+extern const char *const execution_names[];
 
 struct verification {
     enum verification_status status;
@@ -38,17 +35,6 @@ struct verification {
     char *cause, *buffer;
     int64_t mismatches, first_index; /* -1 when absent */
     char *expected, *actual;
-};
-
-struct timing {
-    struct summary summary;
-    double floor_ns; /* the same timer around an empty kernel; never subtracted */
-    int64_t warmup;  /* launches before the first sample */
-};
-
-/* Each is NULL where that clock was not used. */
-struct timings {
-    struct timing *gpu, *wall;
 };
 
 struct transfer {
@@ -145,7 +131,14 @@ struct result {
     struct gate_mark *gate;
 };
 
-extern const struct codec result_codec, timing_codec, launch_codec;
+extern const struct codec result_codec, launch_codec;
+
+/* A struct result with only the fields that a worker may send. What the result is of, and how it
+ * stands beside others, are not among them. */
+extern const struct codec measurements_codec;
+
+/* Moves those fields into a result that job_start_result() has begun, after its own warnings. */
+void result_take_measurements(struct result *result, struct result *measurements);
 
 /* A kernel's. */
 int64_t launch_blocks(const struct launch *launch);

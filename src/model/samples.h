@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "stats/summary.h"
 
-/* For each clock of one result. */
+/* The most samples that one result can have on each clock. */
 enum { SAMPLE_LIMIT = 1000000 };
 
 struct samples {

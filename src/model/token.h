@@ -4,7 +4,7 @@
 #include "base/codec.h"
 #include "base/digest.h"
 
-/* Each includes those before it. */
+/* Each scope allows all that the scopes before it do. */
 enum scope { SCOPE_PUBLIC, SCOPE_READ, SCOPE_RUN, SCOPE_ADMIN };
 extern const char *const scope_names[];
 

@@ -74,7 +74,8 @@ static int keep_best(void *context, const struct result *result, const struct sa
     return 0;
 }
 
-/* After any failure the figures serve until the next start, which measures them again. */
+/* If any kernel failed, the figures are used but not stored, so the next start measures them
+ * again. */
 void lane_do_ceilings(struct lane *lane, const struct job *job)
 {
     struct best_rates rates = {{NAN, NAN, NAN}};

@@ -34,7 +34,8 @@ static void end_survey(struct process *started, struct device_info *gpu)
     }
 }
 
-/* Counters have a worker to themselves, so that the first to time kernels never loads the profiler. */
+/* Counters are surveyed in a worker of their own, so that the worker which times the first kernels
+ * has never loaded the profiler. */
 void counters_survey(struct worker_slot *slot, struct device_info *gpu)
 {
     AUTO(free) char *ncu = NULL;

@@ -7,7 +7,7 @@
 /* worker_slot_survey(), which also sets the GPU's chip and its features `counters` and `ncu`. */
 void counters_survey(struct worker_slot *slot, struct device_info *gpu);
 
-/* Chips' metrics, of which the last are remembered. Any thread may call. */
+/* Lists chips' metrics, and remembers the list of the last chip asked for. Any thread may call. */
 struct chip_cache;
 
 struct chip_cache *chip_cache_new(void);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -64,7 +65,8 @@ static bool try_lock(int fd)
     return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-/* Explicitly, since a worker between its fork and its exec has a copy of the descriptor. */
+/* Closing the file would not be enough to unlock it, since a worker between its fork and its exec
+ * has a copy of the descriptor. */
 static void unlock(int *fd)
 {
     if (*fd >= 0)
@@ -72,8 +74,9 @@ static void unlock(int *fd)
     fd_close(fd);
 }
 
-/* Whoever is next holds the turn while waiting. The last holder needs the turn too, so a long queue
- * cannot keep the GPU to itself. */
+/* A second lock file, the turn, is held by whoever waits next for the GPU. The GPU's last holder
+ * must take the turn too before it can have the GPU again, so one daemon's long queue cannot shut
+ * the others out. */
 int gpu_lock_take(struct gpu_lock *lock, int wake_fd, void (*on_wait)(void *context), void *context,
                   struct error *err)
 {
@@ -93,6 +96,13 @@ int gpu_lock_take(struct gpu_lock *lock, int wake_fd, void (*on_wait)(void *cont
         }
     }
     return 0;
+}
+
+bool gpu_lock_try(struct gpu_lock *lock)
+{
+    struct error ignored;
+    SCOPED(fd_close) int already_woken = eventfd(1, EFD_CLOEXEC);
+    return already_woken >= 0 && gpu_lock_take(lock, already_woken, NULL, NULL, &ignored) == 0;
 }
 
 void gpu_lock_release(struct gpu_lock *lock)

@@ -18,5 +18,8 @@ int gpu_lock_check(const struct gpu_lock *lock, struct error *err);
 int gpu_lock_take(struct gpu_lock *lock, int wake_fd, void (*on_wait)(void *context), void *context,
                   struct error *err);
 
+/* Takes the lock only if nobody has it or is waiting for it. */
+bool gpu_lock_try(struct gpu_lock *lock);
+
 /* Does nothing if it is not held. */
 void gpu_lock_release(struct gpu_lock *lock);

@@ -9,7 +9,7 @@
 
 /* A set of lanes, a bit for each. */
 typedef uint64_t lane_set;
-enum { LANE_LIMIT = 64 };
+enum { LANE_LIMIT = 64, CPU_LANE = 1 };
 
 /* A job that is waiting or running. */
 struct ticket {
@@ -45,7 +45,7 @@ struct queue {
     bool stopping, stopped;
 };
 
-/* These four need the lock. */
+/* The caller of these four holds the queue's lock. */
 void ticket_add(struct queue *queue, struct ticket ticket);
 void ticket_remove(struct queue *queue, struct ticket *ticket);
 struct ticket *ticket_find(struct queue *queue, int64_t run_id);

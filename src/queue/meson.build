@@ -10,4 +10,5 @@ sources += files(
   'lane_run.c',
   'queue.c',
   'recover.c',
+  'tickets.c',
 )

@@ -12,8 +12,8 @@
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 
-/* Even a first look at a GPU makes a context, which would disturb another kgauge's timings. The
- * caller may be holding signals back until the queue is open, so the wait looks for them. */
+/* Surveying a GPU makes a context, which would disturb another kgauge's timings. The caller may be
+ * holding signals back until the queue is open, so the wait looks for them. */
 static int survey_gpu(struct lane *lane, struct error *err)
 {
     sigset_t stops;

@@ -10,7 +10,8 @@ static int list_in_state(struct queue *queue, enum run_state state, run_list *ru
     return store_list_runs(queue->store, &filter, runs, &next, err);
 }
 
-/* They are not tried again: one of them may be what brought the machine down. */
+/* Runs that were left running are not tried again, since one of them may have brought the machine
+ * down. */
 int recover_interrupted(struct queue *queue, struct error *err)
 {
     SCOPED(run_list_clear) run_list runs = {0};

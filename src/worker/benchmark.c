@@ -7,7 +7,6 @@
 #include "worker/check/reference.h"
 #include "worker/energy.h"
 #include "worker/measure.h"
-#include "worker/placement.h"
 #include "worker/program/channel.h"
 
 void benchmark_clear(struct benchmark *benchmark)
@@ -53,6 +52,7 @@ static void conclude(struct benchmark *benchmark)
 {
     const struct job *job = benchmark->session->job;
     const struct device *device = benchmark->subject.device;
+    const struct variant *variant = benchmark->subject.variant;
     const struct placement *placement =
         &benchmark->session->workload->placements[device->info.kind];
     struct result *result = benchmark->result;
@@ -63,6 +63,10 @@ static void conclude(struct benchmark *benchmark)
         context.output_bytes += buffer->spec->role == ROLE_IN ? 0 : (double)buffer->memory.size;
     result->transfers =
         (struct transfers){copy_transfer(&placement->h2d), copy_transfer(&placement->d2h)};
+    /* The daemon knows these three too, so they are not sent. */
+    result->cache = job->options.cache;
+    result->arithmetic =
+        variant->arithmetic ? *variant->arithmetic : benchmark->subject.problem->arithmetic;
     result_set_rates(result);
     add_timing_warnings(&context,
                         result->clock == CLOCK_KIND_GPU ? &benchmark->samples->gpu
@@ -119,23 +123,32 @@ static int profile(struct benchmark *benchmark, struct error *err)
     return 0;
 }
 
-static int check_and_time(struct benchmark *benchmark, struct error *err)
+static int take_timings(struct benchmark *benchmark, struct error *err)
 {
     const struct options *options = &benchmark->session->job->options;
-    struct verifier *verifier = &benchmark->verifier;
-    TRY(benchmark_check(benchmark, err));
-    if (verifier->finding.cause)
-        return 0;
-    if (run_kinds[benchmark->session->job->kind].has_maps)
-        return placement_map(benchmark, err);
     TRY(measure(benchmark->program, options, benchmark->samples, benchmark->result, err));
-    if (options->energy)
-        TRY(measure_energy(benchmark->program, options, benchmark->result, err));
-    if (run_kinds[benchmark->session->job->kind].has_profiles)
-        TRY(profile(benchmark, err));
+    return options->energy ? measure_energy(benchmark->program, options, benchmark->result, err)
+                           : 0;
+}
+
+static int check_again(struct benchmark *benchmark, struct error *err)
+{
     channel_stage("checking again");
-    return verify_after(verifier, options->cache,
+    return verify_after(&benchmark->verifier, benchmark->session->job->options.cache,
                         benchmark->result->timings.wall->summary.estimate_ns, err);
+}
+
+static int time_and_check(struct benchmark *benchmark, struct error *err)
+{
+    TRY(take_timings(benchmark, err));
+    return check_again(benchmark, err);
+}
+
+static int profile_and_check(struct benchmark *benchmark, struct error *err)
+{
+    TRY(take_timings(benchmark, err));
+    TRY(profile(benchmark, err));
+    return check_again(benchmark, err);
 }
 
 int benchmark_end(struct benchmark *benchmark, int status, struct error *err)
@@ -157,6 +170,7 @@ int benchmark_end(struct benchmark *benchmark, int status, struct error *err)
 
 /* `blame` is the status that a fault of the GPU gives: only the subject's own is its crash. */
 static int run_point(struct benchmark *benchmark, const struct point *point,
+                     int (*between_checks)(struct benchmark *, struct error *),
                      enum result_status *blame, struct error *err)
 {
     struct session *session = benchmark->session;
@@ -174,22 +188,38 @@ static int run_point(struct benchmark *benchmark, const struct point *point,
                           benchmark->result, err));
     *blame = STATUS_CRASHED;
     TRY(benchmark_load(benchmark, NULL, err));
-    return benchmark_end(benchmark, check_and_time(benchmark, err), err);
+    int status = benchmark_check(benchmark, err);
+    if (status == 0 && !benchmark->verifier.finding.cause)
+        status = between_checks(benchmark, err);
+    return benchmark_end(benchmark, status, err);
 }
 
-bool benchmark_point(struct session *session, const struct point *point, struct result *result,
-                     struct samples *samples)
+bool benchmark_point_with(int (*between_checks)(struct benchmark *, struct error *),
+                          struct session *session, const struct point *point, struct result *result,
+                          struct samples *samples)
 {
     SCOPED(benchmark_clear)
     struct benchmark benchmark = {session, .result = result, .samples = samples};
     enum result_status blame = STATUS_ERROR;
     struct error err = {0};
     bool faulted = false;
-    if (run_point(&benchmark, point, &blame, &err) < 0) {
+    if (run_point(&benchmark, point, between_checks, &blame, &err) < 0) {
         faulted = err.kind == ERROR_FAULT;
         result_fail(result, faulted ? blame : STATUS_ERROR, "%s", err.message);
     }
     if (result->status != STATUS_OK)
         samples_clear(samples);
     return !faulted;
+}
+
+bool benchmark_point(struct session *session, const struct point *point, struct result *result,
+                     struct samples *samples)
+{
+    return benchmark_point_with(time_and_check, session, point, result, samples);
+}
+
+bool profile_point(struct session *session, const struct point *point, struct result *result,
+                   struct samples *samples)
+{
+    return benchmark_point_with(profile_and_check, session, point, result, samples);
 }

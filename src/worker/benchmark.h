@@ -4,10 +4,12 @@
 #include "worker/check/verify.h"
 #include "worker/program/session.h"
 
-/* Fills in a result that job_start_result() has begun. Every failure becomes its status. Returns
- * false if the worker cannot be trusted with another point. */
+/* These fill in the measurements of a result that result_init() has begun. Every failure becomes its
+ * status. They return false if the worker cannot be trusted with another point. */
 bool benchmark_point(struct session *session, const struct point *point, struct result *result,
                      struct samples *samples);
+bool profile_point(struct session *session, const struct point *point, struct result *result,
+                   struct samples *samples);
 
 /* Its parts, which a gate takes each side through. */
 struct benchmark {
@@ -18,6 +20,12 @@ struct benchmark {
     struct result *result;
     struct samples *samples;
 };
+
+/* As benchmark_point(), with `between_checks` in the place of timing. That must end with the second
+ * check. */
+bool benchmark_point_with(int (*between_checks)(struct benchmark *, struct error *),
+                          struct session *session, const struct point *point, struct result *result,
+                          struct samples *samples);
 
 void benchmark_clear(struct benchmark *benchmark);
 

@@ -9,7 +9,8 @@ struct paired_timing {
     struct session *session;
     const struct point *points[SIDE_COUNT];
     struct benchmark sides[SIDE_COUNT];
-    bool began;        /* the sides' own code may have run */
+    struct variant variants[SIDE_COUNT]; /* shallow copies; see find_subject() */
+    bool began;                          /* the sides' own code may have run */
     enum side running; /* the side whose code ran last, and which a failure is of */
     struct comparison *comparison;
 };
@@ -29,14 +30,16 @@ static struct benchmark *turn_to(struct paired_timing *pair, enum side side)
 }
 
 /* Each side has a copy of its plugin to itself, so that no global is shared, even when both sides
- * and the reference are one file. */
+ * and the reference are one file. Its variant is a copy too, so that it is never taken for the
+ * reference itself, and is always held to the truth. */
 static int find_subject(struct paired_timing *pair, enum side side, struct error *err)
 {
     const struct point *point = pair->points[side];
     struct subject *subject = &pair->sides[side].subject;
     TRY(session_subject(pair->session, point, subject, err));
-    TRY(plugin_get_copy(pair->session->job, point->plugin, 1 + (int)side, &subject->plugin, err));
-    subject->variant = manifest_variant(subject->plugin->manifest, point->problem, point->variant);
+    TRY(session_plugin(pair->session, point->plugin, 1 + (int)side, &subject->plugin, err));
+    pair->variants[side] = *subject->variant;
+    subject->variant = &pair->variants[side];
     return 0;
 }
 
@@ -200,7 +203,7 @@ bool gate_case_run(struct session *session, const struct point *point, struct re
                                  .running = SIDE_CANDIDATE};
     struct error err = {0};
     int64_t start_ns = clock_now_ns();
-    job_start_result(session->job, point->baseline, &baseline);
+    result_init(&baseline);
     int status = run_case(&pair, &err);
     channel_set_reference(NULL);
     if (status > 0)

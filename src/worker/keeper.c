@@ -1,6 +1,17 @@
+/* The keeper forks the worker, and then only waits. It is a "subreaper": a process that a plugin
+ * starts and abandons becomes the keeper's child, even if it has left the worker's group or session.
+ *
+ * The wait ends when the worker does, or when the daemon closes the pipe on standard input, which
+ * also happens if the daemon dies. The keeper then kills its children, again and again, since each
+ * death hands it more orphans, until none is left. Last, it ends with the worker's own status or
+ * signal, so that the daemon can treat the two as one process.
+ *
+ * A process that is stuck in the GPU's driver does not die when it is killed. The keeper gives such a
+ * one KEEPER_PATIENCE_S, and then ends without it. */
 #include "worker/keeper.h"
 
 #include "base/account.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "model/message.h"
 #include "worker/worker.h"
@@ -110,12 +121,30 @@ static bool kill_children(void)
     return any;
 }
 
-/* Each death hands its orphans to the keeper, so this goes on until there is no child at all. */
-static void end_descendants(void)
+/* Returns false at the deadline. SIGCHLD is blocked, so none is missed. */
+static bool await_a_death(int64_t deadline_ns)
 {
-    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;)
-        if (!reaped && !(kill_children() && wait(NULL) > 0))
-            return;
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    int64_t left_ns = deadline_ns - clock_now_ns();
+    if (left_ns > 0)
+        sigtimedwait(&child, NULL, &(struct timespec){left_ns / 1000000000, left_ns % 1000000000});
+    return left_ns > 0;
+}
+
+/* Returns the worker's status, which is that of SIGKILL if it would not die. */
+static int end_descendants(pid_t worker)
+{
+    int64_t deadline_ns = clock_now_ns() + KEEPER_PATIENCE_S * INT64_C(1000000000);
+    int status, worker_status = W_EXITCODE(0, SIGKILL);
+    kill_with_group(worker);
+    for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG)) >= 0;)
+        if (reaped == worker)
+            worker_status = status;
+        else if (!reaped && !(kill_children() && await_a_death(deadline_ns)))
+            break;
+    return worker_status;
 }
 
 static _Noreturn void end_like(int status)
@@ -134,13 +163,9 @@ static _Noreturn void end_like(int status)
 
 static _Noreturn void keep(pid_t worker)
 {
-    int status = 0;
     close(MESSAGE_FD); /* the daemon must see it close when the worker closes it */
     await_end(worker);
-    kill_with_group(worker);
-    waitpid(worker, &status, 0);
-    end_descendants();
-    end_like(status);
+    end_like(end_descendants(worker));
 }
 
 static int start(int argc, char **argv, struct error *err)

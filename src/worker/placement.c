@@ -34,8 +34,8 @@ static int trace_values(const struct verifier *verifier, struct thread_trace *tr
     return 0;
 }
 
-/* The map is of the user's kernel only if the copy does what that does. With no truth, the values
- * are left alone: they may well depend on where the threads ran. */
+/* The map describes the user's kernel only if the instrumented copy gives the right outputs too.
+ * Without a truth they are not compared, since they may depend on where the threads ran. */
 static int check_copy(const struct verifier *verifier, struct error *err)
 {
     struct inspection inspection = {verifier->workload, verifier->program, INPUTS_FIRST,
@@ -70,7 +70,7 @@ static void add_up(struct result *result)
     map->imbalance = total.imbalance;
 }
 
-int placement_map(struct benchmark *benchmark, struct error *err)
+static int map_and_check(struct benchmark *benchmark, struct error *err)
 {
     const struct options *options = &benchmark->session->job->options;
     struct program *program = benchmark->program;
@@ -86,4 +86,10 @@ int placement_map(struct benchmark *benchmark, struct error *err)
     TRY(trace_values(&benchmark->verifier, &result->placement->trace, err));
     channel_stage("checking again");
     return verify_after(&benchmark->verifier, options->cache, NAN, err);
+}
+
+bool placement_point(struct session *session, const struct point *point, struct result *result,
+                     struct samples *samples)
+{
+    return benchmark_point_with(map_and_check, session, point, result, samples);
 }

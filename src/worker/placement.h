@@ -3,5 +3,6 @@
 
 #include "worker/benchmark.h"
 
-/* Maps a program that has passed its first check, traces its first threads, and checks it again. */
-int placement_map(struct benchmark *benchmark, struct error *err);
+/* As benchmark_point(). Between its checks, the program is mapped and its first threads traced. */
+bool placement_point(struct session *session, const struct point *point, struct result *result,
+                     struct samples *samples);

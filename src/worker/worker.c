@@ -6,8 +6,8 @@
 #include "worker/benchmark.h"
 #include "worker/gate_case.h"
 #include "worker/ncu_capture.h"
+#include "worker/placement.h"
 #include "worker/program/channel.h"
-#include "worker/program/dataset.h"
 #include "worker/program/fault.h"
 #include "worker/survey.h"
 
@@ -57,8 +57,8 @@ static void probe(bool with_driver)
     channel_send(&message);
 }
 
-/* A plugin's crash must be quick and leave no core file, and its greed must cost the worker
- * rather than the daemon. */
+/* A plugin's crash must be quick and leave no core file, and if memory runs out, the kernel must
+ * kill the worker rather than the daemon. */
 static void become_expendable(void)
 {
     SCOPED(fd_close) int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -68,24 +68,29 @@ static void become_expendable(void)
     fault_install();
 }
 
-static bool do_point(struct session *session, int64_t index)
+/* What each kind of run does with a point. It returns false if the worker is spent. */
+static typeof(benchmark_point) *const point_doers[] = {
+    [RUN_BENCHMARK] = benchmark_point,
+    [RUN_PROFILE] = profile_point,
+    [RUN_PLACEMENT] = placement_point,
+    [RUN_GATE] = gate_case_run,
+};
+
+static void do_point(struct session *session, const struct message *order)
 {
     SCOPED(message_clear)
-    struct message message = {MESSAGE_RESULT, index, .result = NEW(struct result)};
-    const struct point *point = &session->job->points.items[index];
+    struct message reply = {MESSAGE_RESULT, order->point, .result = codec_new(&result_codec)};
     int64_t start_ns = clock_now_ns();
-    AUTO(free) char *label = point_title(point);
+    AUTO(free) char *label = point_title(order->to_measure);
     NVTX_RANGE(outer, "benchmark");
     NVTX_RANGE(inner, label);
-    channel_begin_point(index);
-    job_start_result(session->job, point, message.result);
-    message.spent = !(session->job->gate ? gate_case_run : benchmark_point)(
-        session, point, message.result, &message.samples);
-    if (session->gpu && !message.spent && (size_t)index + 1 == session->job->points.count)
+    channel_begin_point(order->point);
+    reply.spent =
+        !point_doers[session->job->kind](session, order->to_measure, reply.result, &reply.samples);
+    if (session->gpu && !reply.spent && order->last)
         session->gpu->ops->end_job(session->gpu);
-    message.result->elapsed_s = clock_seconds_since(start_ns);
-    channel_send(&message);
-    return !message.spent;
+    reply.result->elapsed_s = clock_seconds_since(start_ns);
+    channel_send(&reply);
 }
 
 /* A worker is also told not to trace when CUPTI killed an earlier one. The job knows which it was. */
@@ -97,37 +102,39 @@ static void explain_no_tracing(const struct job *job, struct device *gpu)
         feature_set(&gpu->info.features, "tracing", tracing->reason, tracing->remedy);
 }
 
+static int follow_orders(const struct worker_flags *flags, struct device *gpu, struct error *err)
+{
+    AUTO(session_free) struct session *session = NULL;
+    for (;;) {
+        SCOPED(message_clear) struct message order = {0};
+        int received = channel_receive(&order, err);
+        if (received <= 0)
+            return received;
+        if (order.job) {
+            session_free(STEAL(session));
+            if (gpu && flags->no_tracing)
+                explain_no_tracing(order.job, gpu);
+            session = session_new(STEAL(order.job), gpu);
+            if (flags->capture)
+                return ncu_capture_job(session, err);
+        } else if (order.to_measure && session) {
+            do_point(session, &order);
+        } else {
+            return error_set(err, ERROR_INVALID, "a worker takes a job, and then its points");
+        }
+    }
+}
+
 static int serve(const struct worker_flags *flags, struct error *err)
 {
-    /* These last until the worker is killed, as do the plugins that refer to them. */
-    static struct session session;
-    static struct message order;
+    struct device *gpu = NULL;
     become_expendable();
-    if (flags->gpu && gpu_open(flags->gpu, !flags->no_tracing, &session.gpu, err) < 0) {
+    if (flags->gpu && gpu_open(flags->gpu, !flags->no_tracing, &gpu, err) < 0) {
         channel_send(&(struct message){MESSAGE_FAILED, .text = err->message});
         return -1;
     }
-    channel_send(&(struct message){
-        MESSAGE_READY, .devices = {session.gpu ? &session.gpu->info : NULL, !!session.gpu}});
-    TRY(channel_receive(&order, err));
-    session.job = order.job;
-    if (!order.job)
-        return error_set(err, ERROR_INVALID, "a worker's first message must be a job");
-    if (session.gpu && flags->no_tracing)
-        explain_no_tracing(order.job, session.gpu);
-    dataset_use_job(order.job);
-    if (flags->capture)
-        return ncu_capture_job(&session, err);
-    if (session.gpu)
-        session.gpu->ops->begin_job(session.gpu, order.job);
-    for (int64_t index = order.point; (size_t)index < order.job->points.count; index++) {
-        if (index > order.point)
-            channel_await_turn();
-        if (!do_point(&session, index))
-            break;
-    }
-    for (;;)
-        channel_await_turn(); /* until it is killed, or its socket closes */
+    channel_send(&(struct message){MESSAGE_READY, .devices = {gpu ? &gpu->info : NULL, !!gpu}});
+    return follow_orders(flags, gpu, err);
 }
 
 static int work(int argc, char **argv, struct error *err)

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 
-from support import binary
+from support import binary, doubling
 from support.doubling import until
 from support.fake_driver import ADD, NOBODY, uuid
 
@@ -149,3 +149,26 @@ def test_an_unusable_lock_is_reported_and_runs_go_on(fake_driver, tmp_path):
     lock = daemon.get("/devices").expect(200)["devices"][1]["features"]["lock"]
     assert "absent" in lock["reason"]
     assert daemon.run(**ADD)["state"] == "done"
+
+
+def test_a_timing_on_cpu_waits_for_a_spare_to_start(fake_driver):
+    daemon = fake_driver.start()
+    with fake_driver.holding("context"):
+        contexts = len(fake_driver.contexts())
+        daemon.run(**ADD)
+        until(lambda: len(fake_driver.contexts()) > contexts)
+        run = daemon.submit(**ADD | {"kernel": "vector_add/reference"})
+        assert daemon.get(f"/runs/{run['id']}?wait=0.5").json["state"] == "queued"
+    assert daemon.wait(run["id"])["state"] == "done"
+
+
+def test_a_spare_waits_for_a_timing_on_cpu_to_end(fake_driver):
+    daemon = fake_driver.start()
+    doubling.install(daemon)
+    timing = doubling.hold(daemon)
+    contexts = len(fake_driver.contexts())
+    assert daemon.run(**ADD)["state"] == "done"
+    assert daemon.get(f"/runs/{timing}?wait=0.5").json["state"] == "running"
+    assert len(fake_driver.contexts()) == contexts
+    daemon.post(f"/runs/{timing}/cancel").expect(200)
+    until(lambda: len(fake_driver.contexts()) > contexts)

@@ -98,13 +98,14 @@ def frame(message, samples=b""):
     return struct.pack("=3I", 0x4B474D31, len(text), len(samples)) + text + samples
 
 
-def claim(estimate_ns=5, count=1, **fields):
+def claim(estimate_ns=5, count=1, also=None, **fields):
     timings = {"wall": {"count": count, "estimate_ns": estimate_ns}}
-    result = {"kernel": "other/best", "status": "ok", "clock": "wall", "timings": timings}
+    result = {"status": "ok", "clock": "wall", "timings": timings, **(also or {})}
     return {"type": "result", "result": result, **fields}
 
 
 ONE_SAMPLE_OF_5_NS = bytes([0, 2, 10])
+UNTIMED = {"status": "ok", "placement": {}}
 FORGERIES = {
     "huge": struct.pack("=3I", 0x4B474D31, 0xFFFFFFFF, 0xFFFFFFFF),
     "deep": frame(b"[" * 5000),
@@ -117,6 +118,11 @@ FORGERIES = {
     "samples missing": frame(claim(count=100), ONE_SAMPLE_OF_5_NS),
     "samples cut": frame(claim(), bytes([0, 200, 1, 10])),
     "estimate beyond its samples": frame(claim(estimate_ns=1), ONE_SAMPLE_OF_5_NS),
+    "another kernel's name": frame(claim(also={"kernel": "other/best"}), ONE_SAMPLE_OF_5_NS),
+    "a rate of its own": frame(claim(also={"gbps": 1e6}), ONE_SAMPLE_OF_5_NS),
+    "a map": frame({"type": "result", "result": UNTIMED}),
+    "a profile": frame(claim(also={"profile": {}}), ONE_SAMPLE_OF_5_NS),
+    "a baseline": frame(claim(type="baseline", comparison={"ratio": 1}), ONE_SAMPLE_OF_5_NS),
 }
 
 
@@ -130,6 +136,25 @@ def test_what_a_worker_sends_is_validated(start_daemon, tmp_path):
         assert "garbage" in forged["message"], name
     (tmp_path / "frame").write_bytes(frame(claim(), ONE_SAMPLE_OF_5_NS))
     assert sweep(daemon, "forge")[0]["kernel"] == "twice/plain"
+
+
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        frame({"type": "result", "result": UNTIMED}),
+        frame({"type": "baseline", "result": UNTIMED, "comparison": {"ratio": 1}})
+        + frame(claim(), ONE_SAMPLE_OF_5_NS),
+    ],
+    ids=["candidate", "baseline"],
+)
+def test_a_gate_refuses_a_side_that_has_no_timing(start_daemon, tmp_path, forgery):
+    (tmp_path / "frame").write_bytes(forgery)
+    daemon = start_daemon(env={"UNRULY_FILE": str(tmp_path / "frame")})
+    unruly.install(daemon)
+    gate = {"baseline": "twice/reference", "candidate": "twice/plain", "allow_new": True}
+    run = daemon.post("/gates", gate | {"params": {"act": ACT["forge"]}}).json
+    assert run["verdict"] == "error"
+    assert "garbage" in run["cases"][0]["message"]
 
 
 @needs_root

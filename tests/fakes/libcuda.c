@@ -3,6 +3,7 @@
  *
  *   FAKE_CUDA_FOLDER       holds `journal`, a line for each context made; and a kernel does not
  *                          end while a file hold-N exists there, N being its GPU's number
+ *                          and no context is made while a file hold-context exists
  *   FAKE_CUDA_GPUS         how many there are; CUDA_VISIBLE_DEVICES selects among them
  *   FAKE_CUDA_INTEGRATED   they share the host's memory, as an Orin's does
  *   FAKE_CUDA_CRASH        the library kills the process that loads it
@@ -97,6 +98,15 @@ static int get_attribute(int *value, int which, int device)
     return 0;
 }
 
+/* Bounded, so that a failed test leaves nothing running. */
+static void wait_while_held(const char *what)
+{
+    char path[4096];
+    snprintf(path, sizeof(path), "%s/hold-%s", getenv("FAKE_CUDA_FOLDER"), what);
+    for (int waits = 0; waits < 20000 && access(path, F_OK) == 0; waits++)
+        usleep(5000);
+}
+
 static int retain_context(void **context, int device)
 {
     char path[4096];
@@ -106,6 +116,7 @@ static int retain_context(void **context, int device)
         fprintf(journal, "%d %d %d\n", getpid(), device, visible_count);
         fclose(journal);
     }
+    wait_while_held("context");
     current = device;
     *context = &current;
     return 0;
@@ -189,15 +200,6 @@ static int get_function_attribute(int *value, int which)
     return 0;
 }
 
-/* Bounded, so that a failed test leaves nothing running. */
-static void wait_while_held(void)
-{
-    char path[4096];
-    snprintf(path, sizeof(path), "%s/hold-%d", getenv("FAKE_CUDA_FOLDER"), current);
-    for (int waits = 0; waits < 20000 && access(path, F_OK) == 0; waits++)
-        usleep(5000);
-}
-
 /* It takes a nanosecond an element, or two with "slow" in its name, and a microsecond more. */
 static int launch(const char *name, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
@@ -209,7 +211,7 @@ static int launch(const char *name, unsigned grid_x, unsigned grid_y, unsigned g
     const float *a = *(float **)arguments[0], *b = *(float **)arguments[1];
     float *c = *(float **)arguments[2];
     int64_t n = *(int64_t *)arguments[3];
-    wait_while_held();
+    wait_while_held((char[]){(char)('0' + current), 0});
     for (int64_t i = 0; i < n; i++)
         c[i] = a[i] + b[i];
     now_ns += strstr(name, "slow") ? 2 * n : n;
@@ -259,6 +261,7 @@ static const struct {
     {"cuMemsetD8Async", set_bytes},
     {"cuMemsetD16Async", set_words},
     {"cuModuleLoadDataEx", make_handle},
+    {"cuModuleUnload", succeed},
     {"cuModuleGetFunction", get_function},
     {"cuFuncGetAttribute", get_function_attribute},
     {"cuLaunchKernel", launch},

@@ -28,20 +28,15 @@ static void send_again(const struct message *message)
         fuzz_fail("a message does not read back: %s", err.message);
 }
 
-/* The supervisor sets these itself, whatever the worker says. */
 static void adopt(const struct result *sent, struct result *result)
 {
-    static const char *const ours[] = {"ranking", "ceiling", "imported", "gate"};
-    AUTO(cJSON_Delete) cJSON *json = codec_write(&result_codec, sent);
-    for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
-        cJSON_DeleteItemFromObjectCaseSensitive(json, ours[i]);
-    struct error err;
-    if (codec_read(&result_codec, json, result, &err) < 0)
-        fuzz_fail("a result would be stored, but not read: %s", err.message);
-    string_replace(&result->kernel, xstrdup("problem/variant"));
-    string_replace(&result->device, xstrdup("gpu0"));
-    if (result->status != STATUS_OK)
-        result_fail(result, result->status, "%s", result->message);
+    SCOPED(result_clear) struct result measurements;
+    codec_copy(&measurements_codec, &measurements, sent);
+    result_init(result);
+    result->kernel = xstrdup("problem/variant");
+    result->device = xstrdup("gpu0");
+    result_take_measurements(result, &measurements);
+    fuzz_round_trip(&result_codec, result);
 }
 
 static void export_result(const struct result *sent)

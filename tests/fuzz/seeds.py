@@ -89,10 +89,16 @@ def stored(sql):
                 yield from db.execute(sql).fetchall()
 
 
+def measurements(result):
+    """A stored result, less the fields that a worker may not send."""
+    sent = re.findall(r"^ +WORKER\((\w+),", (ROOT / "src/model/result.c").read_text(), re.MULTILINE)
+    return json.dumps({key: value for key, value in json.loads(result).items() if key in sent}).encode()
+
+
 def messages():
     results = stored("SELECT result, packed FROM results LEFT JOIN samples ON result_id = id")
     framed = [
-        b'{"type":"result","result":%s}\0%s' % (result.encode(), packed or b"")
+        b'{"type":"result","result":%s}\0%s' % (measurements(result), packed or b"")
         for result, packed in results
     ]
     devices = stored("SELECT json_extract(run, '$.environment.devices') FROM runs")

@@ -45,9 +45,9 @@ class FakeDriver(contextlib.ExitStack):
         return daemon
 
     @contextlib.contextmanager
-    def holding(self, number: int) -> Iterator[None]:
-        """Meanwhile, no kernel on that GPU ends."""
-        marker = self.folder / f"hold-{number}"
+    def holding(self, what: int | str) -> Iterator[None]:
+        """Meanwhile, no kernel on that GPU ends; or for "context", no worker gets ready."""
+        marker = self.folder / f"hold-{what}"
         marker.touch()
         try:
             yield

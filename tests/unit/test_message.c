@@ -42,7 +42,6 @@ static void test_frames_are_taken_whole_and_in_order(void **state)
 {
     SCOPED(result_clear) struct result result;
     result_init(&result);
-    result.kernel = xstrdup("p/v");
     result_fail(&result, STATUS_CRASHED, "signal %d", 11);
     SCOPED(text_clear) struct text sent = {0}, in = {0};
     message_encode(&(struct message){MESSAGE_STAGE, 4, "timing"}, &sent);
@@ -86,10 +85,8 @@ static void test_what_a_plugin_may_write_to_the_socket_is_refused(void **state)
     static const char *const cases[][2] = {
         {"{\"type\": \"result\"}", "do not suit a result message"},
         {"{\"type\": \"stage\", \"point\": -1, \"text\": \"\"}", "outside the limits"},
-        {"{\"type\": \"result\", \"result\": {\"kernel\": \"p/v\", \"status\": \"ok\"}}",
-         "needs the timing"},
-        {"{\"type\": \"result\", \"result\": {\"kernel\": \"p/v\", \"status\": \"error\"}}",
-         "needs a message"},
+        {"{\"type\": \"result\", \"result\": {\"status\": \"ok\"}}", "needs the timing"},
+        {"{\"type\": \"result\", \"result\": {\"status\": \"error\"}}", "needs a message"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
         assert_fails(decode(MESSAGE_MAGIC, 0, cases[i][0], &err), ERROR_INVALID, cases[i][1]);

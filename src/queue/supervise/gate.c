@@ -9,13 +9,27 @@ struct first_failure {
     char *message;
 };
 
+/* What the worker has reported of the present case's baseline. */
+struct baseline_side {
+    bool given, compared;
+    struct result result;
+    struct samples samples;
+    struct comparison comparison;
+};
+
+static void baseline_side_clear(struct baseline_side *side)
+{
+    result_clear(&side->result);
+    samples_clear(&side->samples);
+}
+
 struct gate_progress {
     const struct job *job;
     const struct observer *observer;
     LIST(struct first_failure) failures;
     bool confirming;
-    size_t done;             /* results in this round */
-    struct message baseline; /* the worker's word on the present case's baseline, if any */
+    size_t done; /* results in this round */
+    struct baseline_side baseline;
 };
 
 static void gate_clear(struct gate_progress *gate)
@@ -23,7 +37,7 @@ static void gate_clear(struct gate_progress *gate)
     LIST_EACH(failure, gate->failures)
         free(failure->message);
     free(gate->failures.items);
-    message_clear(&gate->baseline);
+    baseline_side_clear(&gate->baseline);
 }
 
 static void pass_on_stage(void *context, const struct point *point, const char *stage)
@@ -32,12 +46,16 @@ static void pass_on_stage(void *context, const struct point *point, const char *
     gate->observer->stage(gate->observer->context, point, stage);
 }
 
-static void hold_baseline(void *context, struct message *message)
+static void hold_baseline(void *context, struct result *result, struct samples *samples,
+                          const struct comparison *comparison)
 {
     struct gate_progress *gate = context;
-    message_clear(&gate->baseline);
-    gate->baseline = *message;
-    *message = (struct message){0};
+    baseline_side_clear(&gate->baseline);
+    gate->baseline = (struct baseline_side){true, !!comparison, *result, *samples};
+    if (comparison)
+        gate->baseline.comparison = *comparison;
+    *result = (struct result){0};
+    *samples = (struct samples){0};
 }
 
 static int pass_on(const struct gate_progress *gate, struct result result, struct gate_mark mark,
@@ -53,7 +71,8 @@ static void add_first_round(const struct first_failure *failure, struct gate_cas
     *judged->first_round = failure->comparison;
     if (judged->verdict == VERDICT_FAIL)
         return;
-    /* Workers that disagree about the direction have shown no gain. */
+    /* If the first worker found the candidate slower and the second finds it faster, the case
+     * passes but is not called faster. */
     if (judged->verdict == VERDICT_FASTER && failure->comparison.ratio > 1)
         judged->verdict = VERDICT_PASS;
     string_replace(&judged->message,
@@ -70,9 +89,9 @@ static int take_result(void *context, const struct result *result, const struct 
                        struct error *err)
 {
     struct gate_progress *gate = context;
-    SCOPED(message_clear) struct message baseline = gate->baseline;
+    SCOPED(baseline_side_clear) struct baseline_side baseline = gate->baseline;
     SCOPED(case_clear) struct gate_case judged;
-    gate->baseline = (struct message){0};
+    gate->baseline = (struct baseline_side){0};
     codec_init(&gate_case_codec, &judged);
     const struct first_failure *failure =
         gate->confirming ? &gate->failures.items[gate->done] : NULL;
@@ -80,10 +99,12 @@ static int take_result(void *context, const struct result *result, const struct 
     const struct point *point = &gate->job->points.items[index];
     gate->done++;
 
-    /* What the plan could not pair is not passed over, as it would be in a benchmark. */
+    /* A point that the plan skips is an error in a gate, where a benchmark would only list it as
+     * skipped. */
     struct result candidate = *result;
     candidate.status = point->skip ? STATUS_ERROR : candidate.status;
-    struct evidence evidence = {&candidate, baseline.result, baseline.comparison};
+    struct evidence evidence = {&candidate, baseline.given ? &baseline.result : NULL,
+                                baseline.compared ? &baseline.comparison : NULL};
     if (judge_case(&gate->job->gate->rule, point, &evidence, &judged) && !failure) {
         *LIST_ADD(gate->failures) =
             (struct first_failure){index, judged.comparison, STEAL(judged.message)};
@@ -91,14 +112,15 @@ static int take_result(void *context, const struct result *result, const struct 
     }
     if (failure)
         add_first_round(failure, &judged);
-    if (baseline.result)
-        TRY(pass_on(gate, *baseline.result, (struct gate_mark){(int64_t)index, SIDE_BASELINE},
+    if (baseline.given)
+        TRY(pass_on(gate, baseline.result, (struct gate_mark){(int64_t)index, SIDE_BASELINE},
                     &baseline.samples, err));
     return pass_on(gate, candidate, (struct gate_mark){(int64_t)index, SIDE_CANDIDATE, &judged},
                    samples, err);
 }
 
-/* Where code and memory happen to lie can favour one side for the whole life of a process. */
+/* Where code and memory happen to lie can favour one side for the whole life of a process, so
+ * a failure is always confirmed in a fresh worker, with the sides loaded in the other order. */
 static int confirm(struct worker_slot *slot, struct gate_progress *gate,
                    const struct observer *observer, struct error *err)
 {
@@ -113,6 +135,9 @@ static int confirm(struct worker_slot *slot, struct gate_progress *gate,
     again.points.count = gate->failures.count;
     gate->confirming = true;
     gate->done = 0;
+    if (!again.points.count)
+        return 0;
+    worker_slot_dismiss(slot);
     return supervise(slot, &again, observer, err);
 }
 

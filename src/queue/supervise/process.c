@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "queue/supervise/spawn.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -41,16 +43,50 @@ int process_start(const char *const *arguments, const char *visible_gpu, struct 
     return 0;
 }
 
+static void *reap_when_it_ends(void *pid)
+{
+    TEMP_FAILURE_RETRY(waitpid((pid_t)(intptr_t)pid, NULL, 0));
+    return NULL;
+}
+
+static bool reaped_within(const struct process *process, double limit_s)
+{
+    int64_t start_ns = clock_now_ns();
+    for (int fd = process->pidfd; waitpid(process->child.pid, NULL, WNOHANG) == 0;) {
+        if (clock_seconds_since(start_ns) > limit_s)
+            return false;
+        if (poll(&(struct pollfd){fd, POLLIN}, 1, LOOK_MS) > 0)
+            fd = -1; /* it stays readable, even while a debugger keeps the process from us */
+    }
+    return true;
+}
+
+/* The keeper is reaped only here, so its id cannot have passed to another process. It ends within
+ * its own patience, unless it is stuck itself; a thread is then left to wait for it. */
+static void reap_keeper(const struct process *process)
+{
+    pid_t pid = process->child.pid;
+    pthread_t thread;
+    kill(pid, SIGCONT);
+    if (reaped_within(process, KEEPER_PATIENCE_S - 1))
+        return;
+    log_warning("the worker under process %d is slow to end, and may be stuck in the GPU's driver",
+                pid);
+    if (reaped_within(process, 3))
+        return;
+    kill(pid, SIGKILL);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a thread's argument is a pointer
+    if (pthread_create(&thread, NULL, reap_when_it_ends, (void *)(intptr_t)pid) == 0)
+        pthread_detach(thread);
+}
+
 void process_free(struct process *process)
 {
     if (!process)
         return;
     fd_close(&process->child.lifeline);
-    if (process->child.pid > 0) {
-        /* The keeper is reaped only here, so its id cannot have passed to another process. */
-        kill(process->child.pid, SIGCONT);
-        TEMP_FAILURE_RETRY(waitpid(process->child.pid, NULL, 0));
-    }
+    if (process->child.pid > 0)
+        reap_keeper(process);
     fd_close(&process->child.socket);
     fd_close(&process->child.output);
     fd_close(&process->pidfd);
@@ -137,7 +173,7 @@ char *process_take_output(struct process *process)
     return tail;
 }
 
-/* NULL while it lives. */
+/* Says how the process ended; NULL while it lives. */
 static char *describe_death(pid_t pid, bool *succeeded)
 {
     siginfo_t info = {0};

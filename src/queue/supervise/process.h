@@ -4,7 +4,7 @@
 
 #include "model/message.h"
 
-/* Of a worker's output, for each result. */
+/* How much of a worker's output is kept with each result. */
 enum { OUTPUT_TAIL_BYTES = 8192 };
 
 struct process;
@@ -15,7 +15,8 @@ struct process;
 int process_start(const char *const *arguments, const char *visible_gpu, struct process **process,
                   struct error *err);
 
-/* Kills the worker and all that it has started, and waits until they have gone. */
+/* Kills the worker and all that it has started, and waits until they have gone, or for some seconds
+ * if one will not die. */
 void process_free(struct process *process);
 DEFINE_AUTO(struct process, process_free)
 

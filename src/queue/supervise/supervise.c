@@ -2,12 +2,28 @@
 
 #include "base/clock.h"
 
-/* One point, on its way to a result. */
-struct attempt {
+struct supervision {
     struct worker_slot *slot;
     const struct job *job;
+    struct point_source source;
     const struct observer *observer;
-    size_t index;
+    const struct point *point; /* the one that is being done, or is next; NULL if none is known */
+    int64_t number;            /* of that point, from 0 */
+    bool last;
+    bool has_job;    /* the slot's worker has been sent this job, and can take a point */
+    bool sent;       /* it has been sent `point` too */
+    bool untried;    /* it was a spare, and has yet to give a result */
+    char *no_worker; /* why none can be started */
+};
+
+static void supervision_clear(struct supervision *supervision)
+{
+    free(supervision->no_worker);
+}
+
+/* One point, on its way to a result. */
+struct attempt {
+    const struct supervision *of;
     int64_t started_ns;
     char *stage, *reference, *fault; /* the worker's last words */
     struct result result;
@@ -45,77 +61,39 @@ static void record_loss(struct attempt *attempt, enum result_status status, cons
     attempt->worker_lost = true;
 }
 
-#define SWAP(a, b)            \
-    do {                      \
-        typeof(a) kept = (a); \
-        (a) = (b);            \
-        (b) = kept;           \
-    } while (0)
-
-/* A plugin can write to the worker's socket, so what a result is of comes from the job alone. */
-static void take_identity(struct result *theirs, struct result *ours)
+static void record_garbage(struct attempt *attempt, const char *what)
 {
-    SWAP(ours->kernel, theirs->kernel);
-    SWAP(ours->plugin, theirs->plugin);
-    SWAP(ours->problem_id, theirs->problem_id);
-    SWAP(ours->device, theirs->device);
-    SWAP(ours->params, theirs->params);
-    SWAP(ours->variant_params, theirs->variant_params);
-    SWAP(ours->execution, theirs->execution);
-    SWAP(ours->library, theirs->library);
-    SWAP(ours->cache, theirs->cache);
-    SWAP(ours->arithmetic, theirs->arithmetic);
-    SWAP(ours->ranking, theirs->ranking);
-    SWAP(ours->ceiling, theirs->ceiling);
-    SWAP(ours->imported, theirs->imported);
-    SWAP(ours->gate, theirs->gate);
-    if (theirs->status != STATUS_OK)
-        result_fail(theirs, theirs->status, "%s", theirs->message);
+    AUTO(free) char *words = xasprintf("sent the daemon garbage (%s)", what);
+    record_loss(attempt, STATUS_CRASHED, words);
 }
 
 static void adopt(struct attempt *attempt, struct message *message)
 {
-    take_identity(message->result, &attempt->result);
-    SWAP(attempt->result, *message->result);
-    if (attempt->result.status == STATUS_OK)
-        SWAP(attempt->samples, message->samples);
+    result_take_measurements(&attempt->result, message->result);
+    if (attempt->result.status == STATUS_OK) {
+        attempt->samples = message->samples;
+        message->samples = (struct samples){0};
+    }
     attempt->worker_lost = message->spent;
 }
 
-static void adopt_baseline(struct attempt *attempt, const struct point *baseline,
-                           struct message *message)
+static void adopt_baseline(const struct supervision *of, struct message *message)
 {
-    SCOPED(result_clear) struct result identity;
-    job_start_result(attempt->job, baseline, &identity);
-    take_identity(message->result, &identity);
-    attempt->observer->baseline(attempt->observer->context, message);
+    SCOPED(result_clear) struct result result;
+    job_start_result(of->job, of->point->baseline, &result);
+    result_take_measurements(&result, message->result);
+    if (result.status != STATUS_OK)
+        samples_clear(&message->samples);
+    of->observer->baseline(of->observer->context, &result, &message->samples, message->comparison);
 }
 
-static bool fits_samples(const struct timing *timing, const sample_list *samples)
-{
-    if (!timing || timing->summary.count != (int64_t)samples->count)
-        return !timing && !samples->count;
-    bool above = false, below = false;
-    LIST_EACH(sample, *samples) { /* give or take rounding */
-        above |= (double)*sample + 1 >= timing->summary.estimate_ns;
-        below |= (double)*sample - 1 <= timing->summary.estimate_ns;
-    }
-    return above && below;
-}
-
-static bool is_whole(const struct message *message)
-{
-    const struct result *result = message->result;
-    return result->status != STATUS_OK ||
-           (fits_samples(result->timings.gpu, &message->samples.gpu) &&
-            fits_samples(result->timings.wall, &message->samples.wall));
-}
-
-/* Returns whether the point now has its result. */
+/* Returns whether the point now has its result. A plugin can write to the worker's socket, so
+ * nothing here is taken on trust. */
 static bool take_message(struct attempt *attempt, struct message *message)
 {
-    const struct observer *observer = attempt->observer;
-    bool in_turn = (size_t)message->point == attempt->index;
+    const struct supervision *of = attempt->of;
+    bool in_turn = message->point == of->number;
+    struct error err;
     if (message->type == MESSAGE_FAULT) {
         string_replace(&attempt->fault, STEAL(message->text));
         return false;
@@ -123,31 +101,31 @@ static bool take_message(struct attempt *attempt, struct message *message)
     if (message->type == MESSAGE_STAGE && in_turn) {
         string_replace(&attempt->stage, STEAL(message->text));
         string_replace(&attempt->reference, STEAL(message->reference));
-        if (observer->stage)
-            observer->stage(observer->context, &attempt->job->points.items[attempt->index],
-                            attempt->stage);
+        if (of->observer->stage)
+            of->observer->stage(of->observer->context, of->point, attempt->stage);
         return false;
     }
-    const struct point *baseline = attempt->job->points.items[attempt->index].baseline;
-    if (message->type == MESSAGE_BASELINE && in_turn && baseline && is_whole(message)) {
-        adopt_baseline(attempt, baseline, message);
-        return false;
-    }
-    if (message->type == MESSAGE_RESULT && in_turn && is_whole(message)) {
-        adopt(attempt, message);
-    } else if (message->type == MESSAGE_FAILED) {
+    bool is_baseline = message->type == MESSAGE_BASELINE;
+    if (message->type == MESSAGE_FAILED) {
         string_replace(&attempt->fault, STEAL(message->text));
         record_loss(attempt, STATUS_ERROR, "gave up");
+    } else if (!message->result || !in_turn || (is_baseline && !of->point->baseline)) {
+        record_garbage(attempt, "a message out of place");
+    } else if (message_check_result(message, of->job, &err) < 0) {
+        record_garbage(attempt, err.message);
+    } else if (is_baseline) {
+        adopt_baseline(of, message);
+        return false;
     } else {
-        record_loss(attempt, STATUS_CRASHED, "sent the daemon garbage (a message out of place)");
+        adopt(attempt, message);
     }
     return true;
 }
 
 static int await_result(struct attempt *attempt, struct error *err)
 {
-    struct worker_slot *slot = attempt->slot;
-    double timeout_s = attempt->job->options.timeout_s;
+    struct worker_slot *slot = attempt->of->slot;
+    double timeout_s = attempt->of->job->options.timeout_s;
     attempt->started_ns = clock_now_ns();
     int64_t deadline_ns = attempt->started_ns + (int64_t)(timeout_s * 1e9);
     enum process_event event;
@@ -158,7 +136,7 @@ static int await_result(struct attempt *attempt, struct error *err)
             break;
         if (take_message(attempt, &message))
             return 0;
-        if (clock_now_ns() > deadline_ns) /* talking does not put it off */
+        if (clock_now_ns() > deadline_ns) /* the worker's messages do not extend it */
             break;
     }
     if (event == PROCESS_INTERRUPTED)
@@ -171,66 +149,120 @@ static int await_result(struct attempt *attempt, struct error *err)
     return 0;
 }
 
-static int send_job(struct worker_slot *slot, const struct job *job, size_t first,
-                    struct error *err)
+static void send_message(struct worker_slot *slot, const struct message *message)
 {
-    TRY(worker_slot_prepare(slot, err));
     SCOPED(text_clear) struct text frame = {0};
-    message_encode(
-        &(struct message){.type = MESSAGE_JOB, .point = (int64_t)first, .job = (struct job *)job},
-        &frame);
+    message_encode(message, &frame);
     process_send(slot->worker, frame.data, frame.length);
-    slot->used = true;
-    return 0;
 }
 
-/* Lets one worker do points from `next` on, until it is lost or the job is done. A spare that
- * ends without a word was already dying, which is no fault of its point. */
-static int follow_worker(struct worker_slot *slot, bool spare, const struct job *job, size_t *next,
-                         const struct observer *observer, struct error *err)
+static void send_point(struct supervision *supervision)
 {
-    for (bool more = true; more; spare = false) {
-        SCOPED(attempt_clear) struct attempt attempt = {slot, job, observer, *next};
-        job_start_result(job, &job->points.items[*next], &attempt.result);
-        TRY(await_result(&attempt, err));
-        if (spare && attempt.result.status == STATUS_CRASHED && !attempt.stage)
-            return 0;
-        string_replace(&attempt.result.log, process_take_output(slot->worker));
-        more = ++*next < job->points.count && !attempt.worker_lost;
-        if (more) /* it has waited for this, so that its output cannot land on the wrong result */
-            process_send(slot->worker, "\n", 1);
-        TRY(observer->result(observer->context, &attempt.result, &attempt.samples, err));
+    send_message(supervision->slot,
+                 &(struct message){MESSAGE_POINT, supervision->number,
+                                   .to_measure = (struct point *)supervision->point,
+                                   .last = supervision->last});
+    supervision->sent = true;
+}
+
+/* Fails only if the slot is woken, as by a cancellation. If no worker starts, this succeeds and
+ * `no_worker` says why. */
+static int find_worker(struct supervision *supervision, struct error *err)
+{
+    struct worker_slot *slot = supervision->slot;
+    if (supervision->has_job || supervision->no_worker)
+        return 0;
+    supervision->untried = slot->worker && !slot->used;
+    if (worker_slot_prepare(slot, err) < 0) {
+        supervision->no_worker = xasprintf("no worker could be started: %s", err->message);
+        return err->kind == ERROR_CONFLICT ? -1 : 0;
     }
+    struct job bare = *supervision->job; /* borrows all that it points to */
+    bare.points.count = 0;
+    send_message(slot, &(struct message){MESSAGE_JOB, .job = &bare});
+    slot->used = supervision->has_job = true;
     return 0;
 }
 
-static int report_without_worker(const struct job *job, const struct point *point, const char *why,
-                                 const struct observer *observer, struct error *err)
+static void ask_for_point(struct supervision *supervision)
 {
-    SCOPED(result_clear) struct result result;
-    job_start_result(job, point, &result);
-    result_fail(&result, point->skip ? STATUS_SKIPPED : STATUS_ERROR, "%s",
-                point->skip ? point->skip : why);
-    return observer->result(observer->context, &result, &(struct samples){0}, err);
+    supervision->last = false;
+    supervision->point = supervision->source.next(supervision->source.context, &supervision->last);
+}
+
+/* Where the next point is already known, the worker starts on it while this result is stored. */
+static int hand_over(struct supervision *supervision, const struct attempt *attempt,
+                     struct error *err)
+{
+    const struct observer *observer = supervision->observer;
+    supervision->number++;
+    ask_for_point(supervision);
+    if (supervision->point && !supervision->point->skip && supervision->has_job)
+        send_point(supervision);
+    TRY(observer->result(observer->context, &attempt->result, &attempt->samples, err));
+    if (!supervision->point)
+        ask_for_point(supervision);
+    return 0;
+}
+
+static int do_point(struct supervision *supervision, struct error *err)
+{
+    SCOPED(attempt_clear) struct attempt attempt = {supervision};
+    const char *skip = supervision->point->skip;
+    job_start_result(supervision->job, supervision->point, &attempt.result);
+    if (!skip)
+        TRY(find_worker(supervision, err));
+    if (skip || supervision->no_worker) {
+        result_fail(&attempt.result, skip ? STATUS_SKIPPED : STATUS_ERROR, "%s",
+                    skip ?: supervision->no_worker);
+        return hand_over(supervision, &attempt, err);
+    }
+    if (!supervision->sent)
+        send_point(supervision);
+    TRY(await_result(&attempt, err));
+    /* A spare worker that ends before its first message about the point was already dying, so its
+     * point is tried again. */
+    bool again = supervision->untried && attempt.result.status == STATUS_CRASHED && !attempt.stage;
+    supervision->has_job = !attempt.worker_lost;
+    supervision->sent = supervision->untried = false;
+    if (again)
+        return 0;
+    attempt.result.log = process_take_output(supervision->slot->worker);
+    return hand_over(supervision, &attempt, err);
+}
+
+int supervise_points(struct worker_slot *slot, const struct job *job, struct point_source source,
+                     const struct observer *observer, struct error *err)
+{
+    SCOPED(supervision_clear) struct supervision supervision = {slot, job, source, observer};
+    ask_for_point(&supervision);
+    while (supervision.point)
+        TRY(do_point(&supervision, err));
+    return 0;
+}
+
+struct listed_points {
+    const struct job *job;
+    size_t next;
+};
+
+static const struct point *next_listed(void *context, bool *last)
+{
+    struct listed_points *listed = context;
+    const struct job *job = listed->job;
+    if (listed->next == job->points.count)
+        return NULL;
+    const struct point *point = &job->points.items[listed->next++];
+    size_t after = listed->next; /* skipped points never reach the worker */
+    while (!point->skip && after < job->points.count && job->points.items[after].skip)
+        after++;
+    *last = after == job->points.count;
+    return point;
 }
 
 int supervise(struct worker_slot *slot, const struct job *job, const struct observer *observer,
               struct error *err)
 {
-    AUTO(free) char *no_worker = NULL;
-    for (size_t next = 0; next < job->points.count;) {
-        const struct point *point = &job->points.items[next];
-        bool spare = slot->worker && !slot->used;
-        if (point->skip || no_worker) {
-            TRY(report_without_worker(job, point, no_worker, observer, err));
-            next++;
-        } else if (send_job(slot, job, next, err) == 0) {
-            TRY(follow_worker(slot, spare, job, &next, observer, err));
-        } else if (err->kind == ERROR_CONFLICT) {
-            return -1;
-        } else {
-            no_worker = xasprintf("no worker could be started: %s", err->message);
-        }
-    }
-    return 0;
+    struct point_source source = {&(struct listed_points){job}, next_listed};
+    return supervise_points(slot, job, source, observer, err);
 }

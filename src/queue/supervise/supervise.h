@@ -10,11 +10,25 @@ struct observer {
     /* Called in the points' order. A failure ends the job. */
     int (*result)(void *context, const struct result *result, const struct samples *samples,
                   struct error *err);
-    /* For a gate. It may take over what the message owns. */
-    void (*baseline)(void *context, struct message *message);
+    /* In a gate, before a case's result. It may take over the result and the samples, and leave
+     * zeros. `comparison` is NULL if the baseline failed. */
+    void (*baseline)(void *context, struct result *result, struct samples *samples,
+                     const struct comparison *comparison);
+};
+
+/* Where a job's points come from. `next` gives NULL if it has none for now. It is asked again after
+ * the observer has had the last result, and NULL then ends the job; so a point may depend on all the
+ * results before it. `last` is set if no other can follow. A point must last until its result. */
+struct point_source {
+    void *context;
+    const struct point *(*next)(void *context, bool *last);
 };
 
 /* The last worker is left to the caller to dismiss, so that nobody need wait for that. If the slot
  * is woken, the job ends early with ERROR_CONFLICT. */
+int supervise_points(struct worker_slot *slot, const struct job *job, struct point_source source,
+                     const struct observer *observer, struct error *err);
+
+/* The same for the job's own points, in order. */
 int supervise(struct worker_slot *slot, const struct job *job, const struct observer *observer,
               struct error *err);

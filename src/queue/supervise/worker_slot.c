@@ -51,7 +51,7 @@ int worker_slot_probe(device_list *devices, struct error *err)
     struct error first;
     if (probe(true, devices, &first) == 0)
         return 0;
-    /* A broken driver should cost the GPUs, and not the daemon. */
+    /* If the driver crashes or hangs the probe, the daemon goes on with the cpu alone. */
     if (probe(false, devices, err) < 0)
         return error_prefix(err, "cannot find this machine's devices");
     feature_set(&devices->items[0].features, "cuda", first.message,

@@ -13,7 +13,7 @@ struct worker_slot {
     bool used; /* the worker has been given a job */
 };
 
-/* Waits for a new worker's first word. If it dies or hangs instead, that is ERROR_FAULT. */
+/* Waits for a new worker's first message. If it dies or hangs instead, that is ERROR_FAULT. */
 int worker_slot_await_greeting(struct process *worker, enum message_type expected, int wake_fd,
                                struct message *message, struct error *err);
 

@@ -39,7 +39,8 @@ static int check_rules(const struct account *account, const char *folder, struct
     return 0;
 }
 
-/* Only the kernel knows all that bears on this, so a child process tries it. */
+/* Modes, ACLs and mounts all bear on access, so a child process becomes that user and tries each
+ * path. */
 static int try_as(const struct account *account, const char *folder, struct error *err)
 {
     int ends[2], status = 0;

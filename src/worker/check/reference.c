@@ -26,12 +26,12 @@ static int can_run(const struct workload *workload, const struct reference_choic
     return 0;
 }
 
-static int choose(const struct session *session, const struct point *point,
+static int choose(struct session *session, const struct point *point,
                   struct reference_choice *chosen, struct error *err)
 {
     LIST_EACH(reference, point->references) {
         bool runs;
-        TRY(plugin_get(session->job, reference->plugin, &chosen->plugin, err));
+        TRY(session_plugin(session, reference->plugin, 0, &chosen->plugin, err));
         chosen->variant =
             manifest_variant(chosen->plugin->manifest, point->problem, reference->variant);
         chosen->device = chosen->variant ? session_device(session, chosen->variant->runs_on) : NULL;

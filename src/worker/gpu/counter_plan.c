@@ -4,15 +4,15 @@
 
 #include <pthread.h>
 
-static struct {
+struct counter_planner {
     bool under_way; /* on `thread`, which has all the rest to itself */
     pthread_t thread;
     const struct gpu *gpu;
     const struct job *job;
-    bool tried, ready;
+    bool ready;
     struct error failure;
     struct counter_plan plan;
-} maker;
+};
 
 /* A MIG instance lacks some of its chip's counters. What a Jetson lacks is not known. */
 static bool is_known_whole(const struct device_info *surveyed)
@@ -34,16 +34,8 @@ static int make_plan(const struct gpu *gpu, const struct job *job, struct counte
     TRY(chip_check_metrics(&plan->chip, &options->metrics, err));
     figures_choose(&plan->chip, profile_set(options), &plan->legend, &plan->metrics);
     LIST_EACH(name, options->metrics)
-        if (!string_list_has(&plan->metrics, *name))
-            *LIST_ADD(plan->metrics) = xstrdup(*name);
+        string_list_add_once(&plan->metrics, *name);
     return profiler_schedule(&plan->metrics, &plan->passes, err);
-}
-
-static void try_once(const struct gpu *gpu, const struct job *job)
-{
-    if (!maker.tried)
-        maker.ready = make_plan(gpu, job, &maker.plan, &maker.failure) == 0;
-    maker.tried = true;
 }
 
 /* An open session leaves an H100's times alone. It may keep a GPU from saving power, and so change
@@ -53,38 +45,53 @@ bool may_time_in_session(const struct device *device)
     return !device->info.integrated;
 }
 
-static void *make_on_thread(void *unused)
+static void *make_on_thread(void *context)
 {
-    struct error met_again_by_a_result;
-    driver.cuCtxSetCurrent(maker.gpu->context);
-    try_once(maker.gpu, maker.job);
-    if (maker.ready && may_time_in_session(&maker.gpu->device) &&
-        profiler_begin(SHARED_SESSION_RANGES, &met_again_by_a_result) < 0)
+    struct counter_planner *planner = context;
+    struct error ignored; /* the first result tries again, and reports it */
+    driver.cuCtxSetCurrent(planner->gpu->context);
+    planner->ready = make_plan(planner->gpu, planner->job, &planner->plan, &planner->failure) == 0;
+    if (planner->ready && may_time_in_session(&planner->gpu->device) &&
+        profiler_begin(SHARED_SESSION_RANGES, &ignored) < 0)
         profiler_end();
     return NULL;
 }
 
-/* If there is no thread to be had, the first result makes the plan. */
-void counter_plan_start(const struct gpu *gpu, const struct job *job)
+struct counter_planner *counter_planner_start(const struct gpu *gpu, const struct job *job)
 {
-    maker.gpu = gpu;
-    maker.job = job;
-    maker.under_way = pthread_create(&maker.thread, NULL, make_on_thread, NULL) == 0;
+    struct counter_planner *planner = NEW(struct counter_planner);
+    *planner = (struct counter_planner){.gpu = gpu, .job = job};
+    planner->under_way = pthread_create(&planner->thread, NULL, make_on_thread, planner) == 0;
+    if (!planner->under_way)
+        make_on_thread(planner);
+    return planner;
 }
 
-void counter_plan_await(void)
+void counter_planner_await(struct counter_planner *planner)
 {
-    if (maker.under_way)
-        pthread_join(maker.thread, NULL);
-    maker.under_way = false;
+    if (!planner || !planner->under_way)
+        return;
+    pthread_join(planner->thread, NULL);
+    planner->under_way = false;
 }
 
-int counter_plan_get(const struct gpu *gpu, const struct job *job, const struct counter_plan **plan,
-                     struct error *err)
+void counter_planner_free(struct counter_planner *planner)
 {
-    counter_plan_await();
-    try_once(gpu, job);
-    *plan = &maker.plan;
-    *err = maker.failure;
-    return maker.ready ? 0 : -1;
+    if (!planner)
+        return;
+    counter_planner_await(planner);
+    profiler_end();
+    chip_metrics_clear(&planner->plan.chip);
+    codec_clear(&legend_codec, &planner->plan.legend);
+    string_list_clear(&planner->plan.metrics);
+    free(planner);
+}
+
+int counter_planner_get(struct counter_planner *planner, const struct counter_plan **plan,
+                        struct error *err)
+{
+    counter_planner_await(planner);
+    *plan = &planner->plan;
+    *err = planner->failure;
+    return planner->ready ? 0 : -1;
 }

@@ -64,7 +64,7 @@ static int run_session(struct program *program, const struct counter_plan *plan,
     size_t kernels = count_kernels(&result->launches), ranges, next = 0;
     bool cut_short = result_launches_cut(result);
     TRY(profiler_begin(cut_short ? kernels : MAX(kernels + 1, SHARED_SESSION_RANGES), err));
-    TRY(run_passes(program, plan, result->cache, passes, err));
+    TRY(run_passes(program, plan, program->job->options.cache, passes, err));
     TRY(profiler_finish(&ranges, err));
     if (ranges != kernels)
         return error_set(err, ERROR_CONFLICT,
@@ -76,14 +76,13 @@ static int run_session(struct program *program, const struct counter_plan *plan,
     return 0;
 }
 
-static int read_counters(struct program *program, const struct job *job, struct result *result,
-                         struct error *err)
+static int read_counters(struct program *program, struct result *result, struct error *err)
 {
     struct profile *profile = result->profile;
     const struct counter_plan *plan;
     int64_t passes = 0;
     TRY(activity_trace(false, err));
-    TRY(counter_plan_get(gpu_of(program->device), job, &plan, err));
+    TRY(counter_planner_get(gpu_of(program->device)->planner, &plan, err));
     int status = run_session(program, plan, result, &passes, err);
     if (status < 0 || result_launches_cut(result) || !may_time_in_session(program->device))
         profiler_end();
@@ -102,7 +101,8 @@ static void warn(struct result *result, const char *reason, const char *remedy)
     result_warn(result, "no_counters", remedy, "there are no counters, since %s", reason);
 }
 
-/* A survey that did not get as far as the chip's name may have died of CUPTI. */
+/* If the daemon's survey did not find the chip's name, CUPTI may have crashed it, and would crash
+ * this worker too. */
 static const struct feature *known_obstacle(const struct device *device,
                                             const struct device_info *surveyed)
 {
@@ -116,21 +116,21 @@ void gpu_start_counters(struct device *device, const struct job *job)
 {
     if (run_kinds[job->kind].has_profiles && profile_reads_counters(&job->profile) &&
         job_device(job, RUNS_ON_GPU) && !known_obstacle(device, job_device(job, RUNS_ON_GPU)))
-        counter_plan_start(gpu_of(device), job);
+        gpu_of(device)->planner = counter_planner_start(gpu_of(device), job);
 }
 
 void gpu_await_counters(struct device *device)
 {
-    counter_plan_await();
+    counter_planner_await(gpu_of(device)->planner);
 }
 
 void gpu_end_counters(struct device *device)
 {
-    counter_plan_await();
-    profiler_end();
+    counter_planner_free(STEAL(gpu_of(device)->planner));
 }
 
-/* Only the program's own failures, and a metric that the chip lacks, cost the result. */
+/* The result fails only if the program itself does, or if the chip lacks a metric. Any other
+ * failure of CUPTI leaves a result without counters. */
 static int try_counters(struct program *program, const struct job *job, struct result *result,
                         struct error *err)
 {
@@ -141,7 +141,7 @@ static int try_counters(struct program *program, const struct job *job, struct r
         return 0;
     }
     channel_stage("reading counters");
-    if (count_kernels(&result->launches) == 0 || read_counters(program, job, result, err) == 0)
+    if (count_kernels(&result->launches) == 0 || read_counters(program, result, err) == 0)
         return 0;
     if (err->kind == ERROR_FAULT || err->kind == ERROR_INVALID)
         return -1;
@@ -172,7 +172,7 @@ int gpu_profile(struct program *program, const struct job *job, struct result *r
     return profile_reads_counters(&job->profile) ? try_counters(program, job, result, err) : 0;
 }
 
-/* Nsight Compute sees to the cache itself. */
+/* Nsight Compute flushes the cache itself. */
 int gpu_capture(struct program *program, struct error *err)
 {
     if (!driver.cuProfilerStart || !driver.cuProfilerStop)

@@ -2,7 +2,6 @@
 #include "worker/gpu/gpu.h"
 
 #include "base/asset.h"
-#include "cuda/compiler.h"
 #include "cuda/gpus.h"
 #include "cuda/nsight.h"
 
@@ -24,6 +23,7 @@ static const struct device_ops ops = {
     .fill = gpu_fill,
     .reset = gpu_reset_persisting_cache,
     .bind_launch = gpu_bind_launch,
+    .unload = gpu_unload,
     .run = gpu_run,
     .repeat = gpu_repeat,
     .prepare_timing = gpu_prepare_timing,
@@ -34,20 +34,6 @@ static const struct device_ops ops = {
     .capture = gpu_capture,
     .time_transfer = gpu_time_transfer,
 };
-
-int gpu_open_compiler(struct device_info *info, struct error *err)
-{
-    static const char remedy[] = "install the CUDA toolkit's NVRTC, or set KGAUGE_NVRTC to the "
-                                 "library's path; or upload a .ptx, .cubin or .so instead of a .cu";
-    AUTO(free) char *version = NULL;
-    if (compiler_open(driver.version, &version, err) < 0) {
-        feature_set(&info->features, "nvrtc", err->message, remedy);
-        return error_suffix(err, "; %s", remedy);
-    }
-    feature_set(&info->features, "nvrtc", NULL, NULL);
-    string_map_set(&info->versions, "nvrtc", version);
-    return 0;
-}
 
 static struct sensor_source open_telemetry(struct device_info *info)
 {

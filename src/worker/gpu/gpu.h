@@ -33,15 +33,13 @@ struct gpu {
 
     uint32_t stream_id, default_stream_id, thread_stream_id; /* as CUPTI knows them */
     struct sensor_source sensors;
+    struct counter_planner *planner; /* the present job's, if it reads counters */
 };
 
 static inline struct gpu *gpu_of(struct device *device)
 {
     return (struct gpu *)device;
 }
-
-/* gpu.c */
-int gpu_open_compiler(struct device_info *info, struct error *err);
 
 /* memory.c */
 int gpu_open_memory(struct gpu *gpu, struct error *err);
@@ -57,6 +55,8 @@ int gpu_time_transfer(struct device *device, const struct memory *memories, size
                       bool to_device, double *time_ns, struct error *err);
 
 /* module.c: finds a launch step's kernel, compiling and loading its module if need be. */
+int gpu_open_compiler(struct device_info *info, struct error *err);
+void gpu_unload(struct loaded_plugin *plugin);
 int gpu_load_image(const void *image, CUmodule *module, struct error *err);
 int gpu_find_kernel(struct program *program, struct action *action, struct error *err);
 /* The copy of the program's module that cuda/instrument.h describes. */

@@ -71,8 +71,7 @@ int gpu_bind_launch(struct program *program, struct action *action, struct error
  * of one stream waiting for another. */
 CUstream gpu_stream_of(const struct program *program)
 {
-    bool on_default =
-        program->plugin->source->format == FORMAT_SO && !program_takes_stream(program);
+    bool on_default = program_has_host_code(program) && !program_takes_stream(program);
     return on_default ? CU_STREAM_LEGACY : gpu_of(program->device)->stream;
 }
 

@@ -79,11 +79,26 @@ static int list_from_driver(struct module *module, struct error *err)
     return 0;
 }
 
-static int load_binary(const struct text *image, struct module *module, struct error *err)
+static int load_binary(struct program *program, struct module *module, struct error *err)
 {
+    const struct text *image = &program->plugin->image;
     TRY(load_image(image->data, &module->handle, &module->log, err));
     entries_from_binary(image->data, image->length, &module->entries);
     return module->entries.count ? 0 : list_from_driver(module, err);
+}
+
+int gpu_open_compiler(struct device_info *info, struct error *err)
+{
+    static const char remedy[] = "install the CUDA toolkit's NVRTC, or set KGAUGE_NVRTC to the "
+                                 "library's path; or upload a .ptx, .cubin or .so instead of a .cu";
+    AUTO(free) char *version = NULL;
+    if (compiler_open(driver.version, &version, err) < 0) {
+        feature_set(&info->features, "nvrtc", err->message, remedy);
+        return error_suffix(err, "; %s", remedy);
+    }
+    feature_set(&info->features, "nvrtc", NULL, NULL);
+    string_map_set(&info->versions, "nvrtc", version);
+    return 0;
 }
 
 static int compile(struct program *program, struct module *module, struct error *err)
@@ -109,18 +124,68 @@ static int compile(struct program *program, struct module *module, struct error 
     return load_image(compilation->cubin.data, &module->handle, &module->log, err);
 }
 
-static int load(struct program *program, struct module *module, struct error *err)
+static int load_ptx(struct program *program, struct module *module, struct error *err)
+{
+    const char *ptx = program->plugin->image.data;
+    TRY(load_image(ptx, &module->handle, &module->log, err));
+    return entries_from_ptx(ptx, &module->entries, err);
+}
+
+static int compiled_ptx(const struct program *program, const struct module *module, char **ptx,
+                        struct error *err)
+{
+    *ptx = xstrdup(text_string(&module->compilation.ptx));
+    return 0;
+}
+
+static int own_ptx(const struct program *program, const struct module *module, char **ptx,
+                   struct error *err)
+{
+    *ptx = xstrdup(text_string(&program->plugin->image));
+    return 0;
+}
+
+static int carried_ptx(const struct program *program, const struct module *module, char **ptx,
+                       struct error *err)
 {
     const struct text *image = &program->plugin->image;
-    switch (program->plugin->source->format) {
-    case FORMAT_CU:
-        return compile(program, module, err);
-    case FORMAT_PTX:
-        TRY(load_image(image->data, &module->handle, &module->log, err));
-        return entries_from_ptx(image->data, &module->entries, err);
-    default:
-        return load_binary(image, module, err);
+    int capability = (int)params_find(&program->names, "compute_capability")->value;
+    return fatbin_ptx(image->data, image->length, capability, ptx, err);
+}
+
+/* One for each format that has kernels. */
+static const struct module_loader {
+    /* Sets the module's handle and entries. */
+    int (*load)(struct program *, struct module *, struct error *);
+    /* The loaded module's PTX, which the caller frees. */
+    int (*ptx)(const struct program *, const struct module *, char **ptx, struct error *);
+} loaders[] = {
+    [FORMAT_CU] = {compile, compiled_ptx},
+    [FORMAT_PTX] = {load_ptx, own_ptx},
+    [FORMAT_CUBIN] = {load_binary, carried_ptx},
+    [FORMAT_FATBIN] = {load_binary, carried_ptx},
+};
+
+static const struct module_loader *loader_of(const struct program *program)
+{
+    return &loaders[program->plugin->source->format];
+}
+
+void gpu_unload(struct loaded_plugin *plugin)
+{
+    LIST_EACH(item, plugin->modules) {
+        struct module *module = *item;
+        if (module->handle)
+            driver.cuModuleUnload(module->handle);
+        if (module->instrumented)
+            driver.cuModuleUnload(module->instrumented);
+        entries_clear(&module->entries);
+        compilation_clear(&module->compilation);
+        free(module->key);
+        free(module->log);
+        free(module);
     }
+    plugin->modules.count = 0;
 }
 
 static int describe_compilation(const struct program *program, struct compilation *compilation,
@@ -148,7 +213,7 @@ static int get_module(struct program *program, struct module **out, struct error
 {
     SCOPED(compilation_clear) struct compilation compilation = {0};
     SCOPED(text_clear) struct text key = {0};
-    if (program->plugin->source->format == FORMAT_CU)
+    if (plugin_formats[program->plugin->source->format].is_compiled)
         TRY(describe_compilation(program, &compilation, &key, err));
     LIST_EACH(known, program->plugin->modules)
         if (string_equal((*known)->key, text_string(&key))) {
@@ -158,8 +223,8 @@ static int get_module(struct program *program, struct module **out, struct error
     struct module *module = *out = *LIST_ADD(program->plugin->modules) = NEW(struct module);
     *module = (struct module){text_take(&key), .compilation = compilation};
     compilation = (struct compilation){0};
-    if (load(program, module, &module->failure) < 0)
-        module->handle = NULL;
+    if (loader_of(program)->load(program, module, &module->failure) < 0 && module->handle)
+        driver.cuModuleUnload(STEAL(module->handle));
     return 0;
 }
 
@@ -193,16 +258,10 @@ int gpu_find_kernel(struct program *program, struct action *action, struct error
 
 static int instrument(const struct program *program, struct module *module, struct error *err)
 {
-    const struct text *image = &program->plugin->image;
-    enum plugin_format format = program->plugin->source->format;
-    int capability = (int)params_find(&program->names, "compute_capability")->value;
-    AUTO(free) char *carried = NULL;
+    AUTO(free) char *ptx = NULL;
     SCOPED(text_clear) struct text copy = {0};
-    if (format != FORMAT_CU && format != FORMAT_PTX)
-        TRY(fatbin_ptx(image->data, image->length, capability, &carried, err));
-    TRY(ptx_instrument(carried
-                           ?: text_string(format == FORMAT_CU ? &module->compilation.ptx : image),
-                       driver.version, &copy, err));
+    TRY(loader_of(program)->ptx(program, module, &ptx, err));
+    TRY(ptx_instrument(ptx, driver.version, &copy, err));
     return gpu_load_image(copy.data, &module->instrumented, err);
 }
 

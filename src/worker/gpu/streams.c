@@ -116,7 +116,7 @@ static int find_late_work(struct program *program, bool *found, struct error *er
 static int find_side_stream(struct program *program, bool waits, bool *found, struct error *err)
 {
     *found = false;
-    if (program->plugin->source->format != FORMAT_SO)
+    if (!program_has_host_code(program))
         return 0;
     if (program->device->tracing)
         return find_side_stream_in_trace(program, found, err);

@@ -83,7 +83,7 @@ int gpu_prepare_launch(struct program *program, enum cache_mode cache, CUstream 
                        struct error *err)
 {
     struct gpu *gpu = gpu_of(program->device);
-    bool has_host_code = program->plugin->source->format == FORMAT_SO;
+    bool has_host_code = program_has_host_code(program);
     if (cache == CACHE_COLD && has_host_code && may_have_persisting_lines(gpu))
         CU(cuCtxResetPersistingL2Cache);
     TRY(gpu_restore_inputs(program, stream, err));

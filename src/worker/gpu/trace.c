@@ -133,7 +133,7 @@ void gpu_list_launches(const struct program *program, launch_list *launches)
     LIST_EACH(launch, program->launches)
         add_launch(launches, &launch->first,
                    trimmed_mean(launch->durations.items, launch->durations.count));
-    if (program->launches.count || program->plugin->source->format == FORMAT_SO)
+    if (program->launches.count || program_has_host_code(program))
         return;
     LIST_EACH(action, program->actions) {
         struct activity activity = describe_action(*action);

@@ -45,20 +45,13 @@ int channel_receive(struct message *message, struct error *err)
     for (;;) {
         int found = message_decode(&received, message, err);
         if (found != 0)
-            return MIN(found, 0);
+            return found;
         char chunk[65536];
         ssize_t count = TEMP_FAILURE_RETRY(read(MESSAGE_FD, chunk, sizeof(chunk)));
         if (count <= 0)
-            _exit(EXIT_SUCCESS);
+            return 0;
         text_add_bytes(&received, chunk, count);
     }
-}
-
-void channel_await_turn(void)
-{
-    char byte;
-    if (TEMP_FAILURE_RETRY(read(MESSAGE_FD, &byte, 1)) != 1)
-        _exit(EXIT_SUCCESS);
 }
 
 void channel_begin_point(int64_t point)

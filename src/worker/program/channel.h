@@ -1,4 +1,4 @@
-/* The worker's end of its socket; see model/message.h. The worker ends if the socket does. */
+/* The worker's end of its socket; see model/message.h. The worker ends if it cannot send. */
 #pragma once
 
 #include "model/message.h"
@@ -7,10 +7,9 @@
 int channel_open(struct error *err);
 
 void channel_send(const struct message *message);
-int channel_receive(struct message *message, struct error *err);
 
-/* Waits for the byte that says the supervisor has taken the last result's output. */
-void channel_await_turn(void);
+/* Returns 1 with a message, or 0 once the socket has closed. */
+int channel_receive(struct message *message, struct error *err);
 
 /* Says what the worker is about to do, for the report of a crash or a timeout. */
 void channel_begin_point(int64_t point);

@@ -7,13 +7,6 @@
 
 #include <inttypes.h>
 
-static const struct job *current_job;
-
-void dataset_use_job(const struct job *job)
-{
-    current_job = job;
-}
-
 static int read_elements(const struct job_dataset *dataset, struct text *elements,
                          struct error *err)
 {
@@ -44,9 +37,10 @@ static int convert(const struct job_dataset *dataset, enum dtype type, void *dat
                      value, dtype_names[type]);
 }
 
-int dataset_fill(const struct buffer_spec *spec, void *data, size_t count, struct error *err)
+int dataset_fill(const struct job *job, const struct buffer_spec *spec, void *data, size_t count,
+                 struct error *err)
 {
-    const struct job_dataset *dataset = current_job ? job_dataset(current_job, spec->fill) : NULL;
+    const struct job_dataset *dataset = job_dataset(job, spec->fill);
     if (!dataset || !dataset->path)
         return error_set(err, ERROR_INTERNAL, "the job does not include the data set \"%s\"",
                          spec->fill->dataset);

@@ -3,8 +3,6 @@
 
 #include "model/job.h"
 
-/* The job is borrowed for as long as the worker lasts. */
-void dataset_use_job(const struct job *job);
-
 /* The first `count` elements of the buffer's data set, converted to its type. */
-int dataset_fill(const struct buffer_spec *spec, void *data, size_t count, struct error *err);
+int dataset_fill(const struct job *job, const struct buffer_spec *spec, void *data, size_t count,
+                 struct error *err);

@@ -8,6 +8,7 @@
 struct program;
 struct action;
 struct device;
+struct loaded_plugin;
 
 enum { MEMORY_ALIGNMENT = 256, GUARD_BYTES = 4096 };
 
@@ -44,6 +45,8 @@ struct device_ops {
     int (*reset)(struct device *, struct error *);
     /* Finds a launch step's kernel and checks its arguments. NULL on the cpu. */
     int (*bind_launch)(struct program *, struct action *, struct error *);
+    /* Frees the modules that bind_launch() loaded. NULL on the cpu. */
+    void (*unload)(struct loaded_plugin *);
     /* Restores the inout buffers and runs the steps once, untimed. */
     int (*run)(struct program *, struct error *);
     /* The same, back to back, for a program that is not fenced. NULL on the cpu. */
@@ -70,7 +73,8 @@ struct device_ops {
      * are NULL on the cpu. */
     void (*begin_job)(struct device *, const struct job *);
     void (*await_ready)(struct device *);
-    /* Gives back what other processes may want, before the job's last result is sent. */
+    /* Gives back what other processes may want, before the job's last result is sent. It may be
+     * called twice. */
     void (*end_job)(struct device *);
 };
 

@@ -163,11 +163,11 @@ static int make_plan(const struct fill *fill, const param_list *names, struct fi
     }
 }
 
-int fill_buffer(const struct buffer_spec *spec, const param_list *names, uint64_t seed, void *data,
-                size_t count, struct error *err)
+int fill_buffer(const struct job *job, const struct buffer_spec *spec, const param_list *names,
+                uint64_t seed, void *data, size_t count, struct error *err)
 {
     if (spec->fill && spec->fill->dataset)
-        return dataset_fill(spec, data, count, err);
+        return dataset_fill(job, spec, data, count, err);
     struct fill uniform;
     struct fill_plan plan = {.type = spec->type, .key = mix(seed), .data = data};
     codec_init(&fill_codec, &uniform);

@@ -1,12 +1,12 @@
 /* Makes a buffer's contents. */
 #pragma once
 
-#include "model/manifest.h"
+#include "model/job.h"
 
 /* The contents depend on the seed, the buffer's name and the index alone, so they are the same on
  * every machine, whatever its number of threads. */
-int fill_buffer(const struct buffer_spec *spec, const param_list *names, uint64_t seed, void *data,
-                size_t count, struct error *err);
+int fill_buffer(const struct job *job, const struct buffer_spec *spec, const param_list *names,
+                uint64_t seed, void *data, size_t count, struct error *err);
 
 /* Whether another seed gives other contents. */
 bool fill_is_seeded(const struct buffer_spec *spec);

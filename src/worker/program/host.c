@@ -49,7 +49,7 @@ void host_describe(struct device_info *info)
     codec_init(&device_codec, info);
     info->id = xstrdup("cpu");
     info->kind = RUNS_ON_CPU;
-    /* An Arm processor does not name itself, so its board stands in. */
+    /* On Arm, /proc/cpuinfo has no model name, so the board's name is used. */
     info->name = jetson_model() ?: read_field("/proc/cpuinfo", "model name") ?: xstrdup(system.machine);
     info->power_mode = jetson_power_mode();
     info->cpu_count = (int64_t)count_cpus();
@@ -120,7 +120,8 @@ void host_parallel(size_t count, part_function *function, void *context)
             pthread_join(parts[i].thread, NULL);
 }
 
-/* Bytes are cheap, so they are dealt out in larger units. */
+/* Copying a byte is far less work than filling an element, so threads are given bytes in larger
+ * units. */
 enum { UNIT_BYTES = 16 };
 
 struct pair {

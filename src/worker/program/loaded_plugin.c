@@ -8,33 +8,33 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-static LIST(struct loaded_plugin *) plugins;
-
-int plugin_get(const struct job *job, const char *id, struct loaded_plugin **plugin,
-               struct error *err)
-{
-    return plugin_get_copy(job, id, 0, plugin, err);
-}
-
-int plugin_get_copy(const struct job *job, const char *id, int copy, struct loaded_plugin **plugin,
-                    struct error *err)
+int loaded_plugins_get(loaded_plugin_list *loaded, const struct job *job, const char *id, int copy,
+                       struct loaded_plugin **plugin, struct error *err)
 {
     const struct job_plugin *source = job_plugin(job, id);
     if (!source || !source->path)
         return error_set(err, ERROR_INTERNAL, "the job does not include the plugin %s", id);
-    LIST_EACH(known, plugins)
+    LIST_EACH(known, *loaded)
         if ((*known)->source == source && (*known)->copy == copy) {
             *plugin = *known;
             return 0;
         }
-    AUTO(manifest_free) struct manifest *manifest = NULL;
+    const struct manifest *manifest;
     SCOPED(text_clear) struct text image = {0};
-    TRY(manifest_parse(source->manifest, strlen(source->manifest), &manifest, err));
+    TRY(job_manifest(job, id, &manifest, err));
     TRY(file_read(source->path, PLUGIN_LIMIT_BYTES, &image, err));
-    *plugin = *LIST_ADD(plugins) = NEW(struct loaded_plugin);
-    **plugin = (struct loaded_plugin){source, STEAL(manifest), image, .copy = copy};
+    *plugin = *LIST_ADD(*loaded) = NEW(struct loaded_plugin);
+    **plugin = (struct loaded_plugin){source, manifest, image, .copy = copy};
     image = (struct text){0};
     return 0;
+}
+
+void loaded_plugin_free(struct loaded_plugin *plugin)
+{
+    text_clear(&plugin->image);
+    string_list_clear(&plugin->exports);
+    free(plugin->modules.items);
+    free(plugin);
 }
 
 /* Lists the exports, and keeps the plugin's symbols its own. The loader shares GNU's unique

@@ -20,7 +20,8 @@ static const struct hierarchy {
      {"total_inactive_file ", "total_active_file "}},
 };
 
-/* NaN where the group sets no limit. Cached files give way, so they count as room. */
+/* NaN where the group sets no limit. The kernel drops cached files when it needs memory, so they
+ * count as room. */
 static double group_room_bytes(const struct hierarchy *kind, const char *group)
 {
     double room = system_number("%s%s/%s", kind->mount, group, kind->limit);

@@ -1,4 +1,5 @@
-/* Refusing what would call up the OOM killer. On a Jetson the GPU's memory is the host's. */
+/* Refuses allocations that would run the machine out of memory. On a Jetson the GPU's memory is the
+ * host's. */
 #pragma once
 
 #include "model/manifest.h"

@@ -5,12 +5,12 @@
 #include "worker/program/host.h"
 #include "worker/program/memory_limit.h"
 
-struct program *program_new(struct device *device, struct loaded_plugin *plugin,
-                            const struct variant *variant, const param_list *names,
-                            buffer_list *buffers)
+struct program *program_new(const struct job *job, struct device *device,
+                            struct loaded_plugin *plugin, const struct variant *variant,
+                            const param_list *names, buffer_list *buffers)
 {
     struct program *program = NEW(struct program);
-    *program = (struct program){device, plugin, variant, .buffers = buffers};
+    *program = (struct program){job, device, plugin, variant, .buffers = buffers};
     params_set_all(&program->names, names);
     return program;
 }
@@ -56,6 +56,14 @@ struct buffer *program_find_buffer(const struct program *program, const char *na
     return NULL;
 }
 
+bool program_has_host_code(const struct program *program)
+{
+    LIST_EACH(action, program->actions)
+        if ((*action)->step->call)
+            return true;
+    return false;
+}
+
 static bool step_takes_stream(const struct step *step)
 {
     LIST_EACH(argument, step->args)
@@ -78,7 +86,8 @@ static int fill_scratch(const struct program *program, struct buffer *buffer, ui
     SCOPED(host_array_clear) struct host_array contents = {0};
     TRY(memory_limit_check(buffer->memory.size, err));
     TRY(host_array_make(&contents, buffer->memory.size, err));
-    TRY(fill_buffer(buffer->spec, &program->names, seed, contents.data, buffer->count, err));
+    TRY(fill_buffer(program->job, buffer->spec, &program->names, seed, contents.data, buffer->count,
+                    err));
     return buffer_write(buffer, contents.data, err);
 }
 

@@ -33,6 +33,7 @@ struct traced_launch {
 };
 
 struct program {
+    const struct job *job;
     struct device *device;
     struct loaded_plugin *plugin;
     const struct variant *variant;
@@ -54,9 +55,9 @@ struct program {
 };
 
 /* Makes a program that can do nothing yet. It borrows all but `names`. */
-struct program *program_new(struct device *device, struct loaded_plugin *plugin,
-                            const struct variant *variant, const param_list *names,
-                            buffer_list *buffers);
+struct program *program_new(const struct job *job, struct device *device,
+                            struct loaded_plugin *plugin, const struct variant *variant,
+                            const param_list *names, buffer_list *buffers);
 
 /* Loads the code, allocates scratch, binds the steps and calls the variant's setup. */
 int program_load(struct program *program, uint64_t seed, struct error *err);
@@ -73,6 +74,9 @@ struct buffer *program_buffer(const struct program *program, size_t index);
     for (struct buffer *buffer = program_buffer(program, 0); buffer; \
          buffer = program_buffer(program, buffer->index + 1))
 struct buffer *program_find_buffer(const struct program *program, const char *name);
+
+/* Whether any of its steps is a call, which can launch anything on any stream. */
+bool program_has_host_code(const struct program *program);
 
 /* Whether any of its calls, setup included, is given the stream. */
 bool program_takes_stream(const struct program *program);

@@ -4,19 +4,51 @@
 #include "worker/program/channel.h"
 #include "worker/program/memory_limit.h"
 
+struct session *session_new(struct job *job, struct device *gpu)
+{
+    struct session *session = NEW(struct session);
+    *session = (struct session){job, gpu};
+    if (gpu)
+        gpu->ops->begin_job(gpu, job);
+    return session;
+}
+
+void session_free(struct session *session)
+{
+    if (!session)
+        return;
+    if (session->gpu)
+        session->gpu->ops->end_job(session->gpu);
+    workload_free(session->workload);
+    LIST_EACH(plugin, session->plugins) {
+        if (session->gpu)
+            session->gpu->ops->unload(*plugin);
+        loaded_plugin_free(*plugin);
+    }
+    free(session->plugins.items);
+    codec_clear(POINTER_TO(&job_codec), &session->job);
+    free(session);
+}
+
+int session_plugin(struct session *session, const char *id, int copy, struct loaded_plugin **plugin,
+                   struct error *err)
+{
+    return loaded_plugins_get(&session->plugins, session->job, id, copy, plugin, err);
+}
+
 struct device *session_device(const struct session *session, enum runs_on kind)
 {
     return kind == RUNS_ON_CPU ? cpu_open() : session->gpu;
 }
 
-int session_subject(const struct session *session, const struct point *point,
-                    struct subject *subject, struct error *err)
+int session_subject(struct session *session, const struct point *point, struct subject *subject,
+                    struct error *err)
 {
-    struct loaded_plugin *definer;
+    const struct manifest *definer;
     *subject = (struct subject){point};
-    TRY(plugin_get(session->job, point->problem_plugin, &definer, err));
-    TRY(plugin_get(session->job, point->plugin, &subject->plugin, err));
-    subject->problem = manifest_problem(definer->manifest, point->problem);
+    TRY(job_manifest(session->job, point->problem_plugin, &definer, err));
+    TRY(session_plugin(session, point->plugin, 0, &subject->plugin, err));
+    subject->problem = manifest_problem(definer, point->problem);
     subject->variant = manifest_variant(subject->plugin->manifest, point->problem, point->variant);
     if (!subject->problem || !subject->variant)
         return error_set(err, ERROR_INTERNAL, "the job's plugins do not have %s/%s", point->problem,
@@ -84,6 +116,5 @@ int session_use_workload(struct session *session, const struct subject *subject,
     workload_free(STEAL(session->workload));
     TRY(memory_limit_check_problem(subject->problem, &names,
                                    session->gpu && session->gpu->info.integrated, err));
-    return workload_new(subject->problem, &names, (uint64_t)session->job->options.seed,
-                        &session->workload, err);
+    return workload_new(session->job, subject->problem, &names, &session->workload, err);
 }

@@ -54,18 +54,19 @@ static int make_input(struct workload *workload, enum input_set set, size_t inde
     if (!role_is_input(spec->role) || (set != INPUTS_FIRST && !fill_is_seeded(spec)))
         return 0;
     TRY(host_array_make(array, workload->counts[index] * dtype_size(spec->type), err));
-    TRY(fill_buffer(spec, &workload->names, workload->seed * INPUT_SETS + set, array->data,
-                    workload->counts[index], err));
+    TRY(fill_buffer(workload->job, spec, &workload->names, workload->seed * INPUT_SETS + set,
+                    array->data, workload->counts[index], err));
     host_array_seal(array);
     return 0;
 }
 
-int workload_new(const struct problem *problem, const param_list *names, uint64_t seed,
+int workload_new(const struct job *job, const struct problem *problem, const param_list *names,
                  struct workload **out, struct error *err)
 {
     AUTO(workload_free) struct workload *workload = NEW(struct workload);
     workload->problem = problem;
-    workload->seed = seed;
+    workload->job = job;
+    workload->seed = (uint64_t)job->options.seed;
     params_set_all(&workload->names, names);
     TRY(count_elements(workload, err));
     for (enum input_set set = 0; set < INPUT_SETS; set++)
@@ -151,7 +152,8 @@ int workload_program(struct workload *workload, struct device *device, struct lo
     if (device->ops->await_ready)
         device->ops->await_ready(device);
     TRY(workload_place(workload, device, &placement, err));
-    *program = program_new(device, plugin, variant, &workload->names, &placement->buffers);
+    *program =
+        program_new(workload->job, device, plugin, variant, &workload->names, &placement->buffers);
     params_set_all(&(*program)->names, &variant->params);
     params_set_all(&(*program)->names, params);
     /* Setup may look at the inputs, and must not find another variant's leavings there. */

@@ -27,6 +27,7 @@ struct placement {
 };
 
 struct workload {
+    const struct job *job;
     const struct problem *problem;
     param_list names; /* device facts and the problem's parameters */
     uint64_t seed;
@@ -43,8 +44,8 @@ struct workload {
     struct outputs truth[INPUT_SETS];
 };
 
-/* Makes the inputs. The problem is borrowed. */
-int workload_new(const struct problem *problem, const param_list *names, uint64_t seed,
+/* Makes the inputs. The job and the problem are borrowed. */
+int workload_new(const struct job *job, const struct problem *problem, const param_list *names,
                  struct workload **workload, struct error *err);
 void workload_free(struct workload *workload);
 DEFINE_AUTO(struct workload, workload_free)

@@ -1,0 +1,33 @@
+#include "model/timing.h"
+
+const char *const clock_kind_names[] = {"none", "gpu", "wall", NULL};
+const char *const cache_mode_names[] = {"cold", "hot", NULL};
+
+#define SUMMARY(member, ...)                                          \
+    {                                                                 \
+#member, offsetof(struct timing, summary.member), __VA_ARGS__ \
+    }
+static const struct field timing_fields[] = {
+    SUMMARY(count, &codec_optional, REQUIRED),
+    SUMMARY(estimate_ns, DURATION, REQUIRED),
+    SUMMARY(ci_low_ns, DURATION),
+    SUMMARY(ci_high_ns, DURATION),
+    SUMMARY(mean_ns, DURATION),
+    SUMMARY(stddev_ns, DURATION),
+    SUMMARY(min_ns, DURATION),
+    SUMMARY(p50_ns, DURATION),
+    SUMMARY(p95_ns, DURATION),
+    SUMMARY(p99_ns, DURATION),
+    SUMMARY(max_ns, DURATION),
+    FIELD(struct timing, floor_ns, DURATION),
+    FIELD(struct timing, warmup, &codec_optional),
+    {0},
+};
+const struct codec timing_codec = {RECORD(struct timing, timing_fields)};
+
+static const struct field timings_fields[] = {
+    FIELD(struct timings, gpu, POINTER_TO(&timing_codec)),
+    FIELD(struct timings, wall, POINTER_TO(&timing_codec)),
+    {0},
+};
+const struct codec timings_codec = {RECORD(struct timings, timings_fields)};
