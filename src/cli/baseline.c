@@ -48,7 +48,7 @@ static int list(struct daemon_query *query, struct error *err)
 static const char *current_id(const struct plugin_listing *listing, const char *name)
 {
     LIST_EACH(plugin, listing->plugins)
-        if (string_equal(plugin->name, name))
+        if (strcmp(plugin->name, name) == 0)
             return plugin->id;
     return NULL;
 }
