@@ -1,91 +1,16 @@
 /* The part of a diagnosis that is about a whole variant. */
 #include "analysis/diagnosis.h"
 
-#include <ctype.h>
+#include "analysis/diagnosis_parts.h"
+
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 /* At this share of its roof, a variant has no fault that is worth mending. */
 static const double near_roof = 0.7;
-/* Beside the longest kernel, those with this share of the time are examined. */
+/* The longest kernel is examined, and so is any other that takes this share of the time. */
 static const double notable_share = 0.2;
-/* A traced launch under this many times an empty one's duration is mostly the launching. */
+/* A traced launch that takes less than this many times as long as an empty one is mostly overhead. */
 static const double least_floors = 3;
-
-/* "void cub::Scan<int>(int *)" gives "Scan". */
-static void add_short_name(struct text *out, const char *name)
-{
-    static const char anonymous[] = "(anonymous namespace)";
-    const char *start = name, *end = name;
-    for (int depth = 0; *name && (depth || *name != '(' || string_starts(name, anonymous));
-         name++) {
-        depth += (*name == '<') - (*name == '>');
-        if (depth == 0 && (*name == ':' || *name == ' '))
-            start = name + 1;
-        else if (depth == 0 && *name != '>')
-            end = name + 1;
-    }
-    int length = (int)MAX(end - start, 0);
-    if (length <= 80)
-        text_printf(out, "%.*s", length, start);
-    else /* a library's long names may differ only at their ends */
-        text_printf(out, "%.37s...%.40s", start, end - 40);
-}
-
-static bool is_cut_short(const struct result *result)
-{
-    return result->launches.count >= LAUNCH_LIMIT;
-}
-
-static double total_duration_ns(const struct result *result)
-{
-    if (is_cut_short(result) && result->clock == CLOCK_KIND_GPU)
-        return result_timing(result)->summary.estimate_ns;
-    double total = 0;
-    LIST_EACH(launch, result->launches)
-        total += launch->duration_ns;
-    return total;
-}
-
-static void add_subject(const struct diagnosis_input *input, struct text *out)
-{
-    if (!input->launch || input->result->launches.count == 1)
-        return;
-    double share = input->launch->duration_ns / total_duration_ns(input->result);
-    text_add(out, "in ");
-    add_short_name(out, input->launch->name);
-    if (isfinite(share))
-        text_printf(out, " (%.0f%% of the time)", 100 * share);
-    text_add(out, ", ");
-}
-
-void remark(const struct diagnosis_input *input, enum remark_kind kind, const char *code,
-            const char *remedy, const char *format, ...)
-{
-    struct profile *profile = input->result->profile;
-    struct text message = {0};
-    char sentence[512];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(sentence, sizeof(sentence), format, args);
-    va_end(args);
-    add_subject(input, &message);
-    text_printf(&message, "%s.", sentence);
-    message.data[0] = (char)toupper((unsigned char)message.data[0]);
-    *LIST_ADD(profile->diagnosis) =
-        (struct remark){xstrdup(code), kind == REMARK_FAULT,
-                        input->launch ? input->launch - input->result->launches.items : -1,
-                        text_take(&message), xstrdup(remedy)};
-    if (kind != REMARK_NOTE && !profile->bound)
-        profile->bound = xstrdup(code);
-}
-
-double memory_roof_gbps(const struct device_info *device)
-{
-    bool measured = device->ceilings && !isnan(device->ceilings->copy_gbps);
-    return measured ? device->ceilings->copy_gbps : device->peak_gbps;
-}
 
 static double compute_roof_tflops(const struct device_info *device, enum arithmetic arithmetic)
 {
@@ -120,8 +45,8 @@ static void describe_roofline(const struct diagnosis_input *input, const struct 
                                                 : "");
 }
 
-/* The lower roof is the one of which a variant reaches the larger share. With flops whose roof is
- * not known, the memory's may not be the lower. */
+/* The roof that limits a variant is the one of which it reaches the larger share. If the compute roof
+ * of its arithmetic is not known, the memory roof is used, though it may not be the limit. */
 static void place_on_roofline(const struct diagnosis_input *input)
 {
     const struct result *result = input->result;
@@ -165,7 +90,7 @@ static bool find_launch_overhead(const struct diagnosis_input *input)
     remark(input, REMARK_FAULT, "launch_overhead", "do the work in fewer, larger launches",
            "launching sets the pace: %zu launches%s work for %.1f µs in all, and the GPU is idle "
            "for %.1f µs between them",
-           result->launches.count, is_cut_short(result) ? " or more" : "", time_ns / 1e3,
+           result->launches.count, result_launches_cut(result) ? " or more" : "", time_ns / 1e3,
            idle_ns / 1e3);
     return true;
 }
@@ -179,7 +104,7 @@ static bool is_first_of_its_name(const struct result *result, const struct launc
     return true;
 }
 
-/* Without a trace, only a lone kernel is known to matter. */
+/* Without a trace the launches have no durations, so only a variant of one launch is examined. */
 static void diagnose_kernels(struct diagnosis_input input, bool look_for_faults)
 {
     const launch_list *launches = &input.result->launches;

@@ -1,6 +1,6 @@
 /* The part of a diagnosis that is about one kernel. A pattern is a fault only where it can be what
  * holds the kernel back. */
-#include "analysis/diagnosis.h"
+#include "analysis/diagnosis_parts.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,7 +20,7 @@ static double dram_bytes(const struct diagnosis_input *input)
     return figure(input, "dram_read_bytes") + figure(input, "dram_write_bytes");
 }
 
-/* Of the units' peaks. */
+/* How busy each unit is, in percent of its peak. `most` is the largest. */
 struct load {
     double dram, l1, l2, sm, most;
 };
@@ -37,13 +37,13 @@ static struct load load_of(const struct diagnosis_input *input)
     return load;
 }
 
-/* The SM's figure counts its load and store unit too, and then is L1's over again. */
+/* The SM's figure includes its load and store unit. When it is close to L1's, it only repeats that. */
 static bool is_compute_bound(const struct load *load)
 {
     return load->sm >= busy_percent && load->sm == load->most && load->sm > load->l1 + 5;
 }
 
-/* L1 serves one wavefront a cycle, so this is the share of its time that so many take. */
+/* L1 serves one wavefront a cycle, so this gives the share of L1's time that they take. */
 static double share_of_l1(const struct diagnosis_input *input, double wavefronts)
 {
     double cycles = input->launch->duration_ns * input->device->max_sm_clock_mhz / 1e3;
@@ -76,8 +76,8 @@ static struct traffic traffic_of(const struct diagnosis_input *input, const char
                             fmax(figure(input, requests) * figure(input, per_request), 0)};
 }
 
-/* Neither figure is enough alone: a broadcast uses little of its one sector, and a vector load all
- * of its sixteen. */
+/* Access is scattered only if a request touches many sectors and also uses little of each. A
+ * broadcast uses little of its one sector, and a vector load uses all of its sixteen. */
 static double wasted_sectors(const struct traffic *traffic)
 {
     bool scattered = traffic->sectors_per_request > 4.5 && traffic->use_percent > 0 &&

@@ -21,6 +21,7 @@ if have_cuda
     'gpus.c',
     'occupancy.c',
     'profiler.c',
+    'profiler_api.c',
     'profiler_nvpw.c',
     'profiler_range.c',
     'profiler_session.c',

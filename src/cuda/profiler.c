@@ -19,36 +19,7 @@ static struct {
     CALLS(PROFILER_MEMBER)
 } calls;
 
-struct profiler_state profiler;
 static const struct profiler_api *api;
-
-static enum error_kind kind_of(CUptiResult result)
-{
-    switch (result) {
-    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
-    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
-        return ERROR_FORBIDDEN;
-    case CUPTI_ERROR_HARDWARE_BUSY:
-    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
-        return ERROR_BUSY;
-    default:
-        return ERROR_UNAVAILABLE;
-    }
-}
-
-int profiler_check(CUptiResult result, const char *call, struct error *err)
-{
-    const char *name = NULL;
-    if (result == CUPTI_SUCCESS)
-        return 0;
-    calls.cuptiGetResultString(result, &name);
-    enum error_kind kind = kind_of(result);
-    return error_set(err, kind, "%s (%s answered %s)",
-                     kind == ERROR_FORBIDDEN ? "this user may not read the GPU's counters"
-                     : kind == ERROR_BUSY    ? "something else holds the GPU's counters"
-                                             : "CUPTI failed",
-                     call, name ? name : "an unknown error");
-}
 
 /* Some versions of CUPTI report a lack of permission as an unknown error. */
 static bool is_kept_for_root(void)
@@ -66,13 +37,6 @@ const char *profiler_remedy(const struct error *err, bool integrated)
         return counters_permission_remedy(integrated);
     return "stop other users of the counters (DCGM with `dcgmi profile --pause`, MPS, Nsight), and "
            "check that CUPTI suits the driver and the GPU; KGAUGE_CUPTI names another library";
-}
-
-uint8_t *image_resize(struct text *image, size_t size)
-{
-    text_clear(image);
-    *image = (struct text){xcalloc(size + 1, 1), size, size + 1};
-    return (uint8_t *)image->data;
 }
 
 static int open_api(const struct profiler_api *candidate, struct error *err)
@@ -113,6 +77,7 @@ int profiler_open(enum counter_api wanted, const char *chip, int driver_version,
     static const struct library_symbol symbols[] = {CALLS(PROFILER_SYMBOL)};
     TRY(toolkit_open("cupti", driver_version ?: CUDA_VERSION, &profiler.library, err));
     TRY(library_bind(profiler.library, symbols, ARRAY_SIZE(symbols), &calls, err));
+    profiler.name_result = calls.cuptiGetResultString;
     if (wanted == COUNTER_API_AUTO)
         return open_best_api(chip, err);
     return open_api(wanted == COUNTER_API_RANGE ? &range_api : &profiling_api, err);
@@ -160,7 +125,8 @@ int profiler_attach(CUdevice device, CUcontext context, bool known_whole, const 
     return known_whole && find_chip(*chip, &unlisted) == 0 ? 0 : read_availability(err);
 }
 
-/* They are the same on every chip. The older API cannot name them, nor can CUDA 12.6's newer one. */
+/* Metrics' suffixes are the same on every chip. They are listed here because neither the older API
+ * nor CUDA 12.6's newer one can list them. */
 static void list_suffixes(struct metric_suffixes *suffixes)
 {
     static const char *const rollups[] = {".avg", ".max", ".min", ".sum"};

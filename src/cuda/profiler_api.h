@@ -18,6 +18,7 @@
 
 struct profiler_state {
     void *library;
+    typeof(cuptiGetResultString) *name_result;
     CUcontext context;
     const char *chip;
     uint8_t *availability; /* which counters this GPU offers; NULL without one */

@@ -1,5 +1,5 @@
 /* Choosing a gate's cases: each candidate is paired with its baseline, under the baseline's
- * definition of the problem. What cannot be paired stays, as an entry that says why. */
+ * definition of the problem. A kernel that cannot be paired stays in the plan, with the reason. */
 #include "plan/planner.h"
 
 struct pairing {
@@ -63,30 +63,31 @@ static const struct kernel *find_baseline(const struct pairing *pairing,
     return NULL;
 }
 
-/* Adds an entry for a kernel, with the problem and references of `model`. */
-static int add_entry(struct plan *plan, const struct kernel *kernel, struct kernel model,
-                     struct planned_kernel **added, struct error *err)
+/* Adds a kernel to the plan, with the problem and references of `model`. */
+static int add_kernel(struct plan *plan, const struct kernel *kernel, struct kernel model,
+                      struct planned_kernel **added, struct error *err)
 {
-    struct planned_kernel *entry = *added = LIST_ADD(plan->entries);
+    struct planned_kernel *planned = *added = LIST_ADD(plan->kernels);
     if (catalog_bind(plan->catalog, &model, err) < 0 ||
-        catalog_references(plan->catalog, &model, &entry->references, err) < 0)
+        catalog_references(plan->catalog, &model, &planned->references, err) < 0)
         return error_prefix(err, "%s/%s", model.variant->problem, model.variant->name);
-    entry->kernel = (struct kernel){kernel->plugin, kernel->variant, model.definer, model.problem};
-    plan_place_entry(plan, entry);
+    planned->kernel =
+        (struct kernel){kernel->plugin, kernel->variant, model.definer, model.problem};
+    plan_place_kernel(plan, planned);
     if (variant_check(kernel->variant, model.problem, err) < 0)
-        string_replace(&entry->skip, xasprintf("it does not fit the baseline's definition of the "
-                                               "problem: %s",
-                                               err->message));
+        string_replace(&planned->skip, xasprintf("it does not fit the baseline's definition of the "
+                                                 "problem: %s",
+                                                 err->message));
     return 0;
 }
 
-static void set_baseline(struct planned_kernel *entry, const struct kernel *baseline)
+static void set_baseline(struct planned_kernel *planned, const struct kernel *baseline)
 {
-    entry->baseline = *baseline;
-    if (baseline->variant->runs_on != entry->kernel.variant->runs_on)
-        string_replace(&entry->skip, xasprintf("it runs on the %s and its baseline on the %s",
-                                               runs_on_names[entry->kernel.variant->runs_on],
-                                               runs_on_names[baseline->variant->runs_on]));
+    planned->baseline = *baseline;
+    if (baseline->variant->runs_on != planned->kernel.variant->runs_on)
+        string_replace(&planned->skip, xasprintf("it runs on the %s and its baseline on the %s",
+                                                 runs_on_names[planned->kernel.variant->runs_on],
+                                                 runs_on_names[baseline->variant->runs_on]));
 }
 
 static int add_candidate(struct pairing *pairing, const struct kernel *candidate, bool named,
@@ -95,31 +96,33 @@ static int add_candidate(struct pairing *pairing, const struct kernel *candidate
     const struct kernel *baseline =
         find_baseline(pairing, candidate, names_one_kernel(pairing->baseline_name));
     const struct kernel *model = baseline ?: find_baseline(pairing, candidate, true) ?: candidate;
-    struct planned_kernel *entry;
-    LIST_EACH(known, pairing->plan->entries)
+    struct planned_kernel *planned;
+    LIST_EACH(known, pairing->plan->kernels)
         if (known->kernel.variant == candidate->variant)
             return 0;
     if (candidate->plugin->rejected)
         return error_set(err, ERROR_INVALID, "the plugin %s was rejected: %s",
                          candidate->plugin->manifest->name, candidate->plugin->rejected);
-    TRY(add_entry(pairing->plan, candidate, *model, &entry, err));
-    entry->named = named;
+    TRY(add_kernel(pairing->plan, candidate, *model, &planned, err));
+    planned->named = named;
     /* Where the problem has no reference that can run, the baseline's output is the truth. */
     if (model != candidate)
-        *LIST_ADD(entry->references) = *model;
+        *LIST_ADD(planned->references) = *model;
     if (baseline)
-        set_baseline(entry, baseline);
+        set_baseline(planned, baseline);
     else if (!pairing->request->rule.allow_new)
         string_replace(
-            &entry->skip,
+            &planned->skip,
             xasprintf("the baseline %s has no such kernel; set \"allow_new\" (--allow-new) to have "
                       "new kernels only checked",
                       pairing->baseline_name));
     return 0;
 }
 
-/* A name for many kernels answers for all that their plugins, or those plugins' forerunners, had. */
-static bool answers_for(const struct pairing *pairing, const char *name,
+/* Whether the candidates that `name` selects must include this kernel of the baseline. A name for many
+ * kernels, such as a problem's, must have every kernel that the baseline has from the same plugins or
+ * from their earlier versions. One that it lacks has vanished. */
+static bool is_expected(const struct pairing *pairing, const char *name,
                         const kernel_list *candidates, const struct kernel *baseline)
 {
     bool baseline_is_one_plugin = !baseline->pinned && strchr(pairing->baseline_name, '@');
@@ -135,9 +138,10 @@ static bool answers_for(const struct pairing *pairing, const char *name,
     return baseline_is_one_plugin || !strchr(name, '@');
 }
 
-/* A bare problem stands for its variants that ship with kgauge too, which few baselines have. */
-static bool is_bystander(const struct pairing *pairing, const char *name,
-                         const struct kernel *kernel)
+/* A problem's name also selects the variants that ship with kgauge. Those that the baseline lacks are
+ * left out of the gate, and not reported as new. */
+static bool is_unpaired_builtin(const struct pairing *pairing, const char *name,
+                                const struct kernel *kernel)
 {
     return !strchr(name, '@') && kernel->plugin->origin <= ORIGIN_LIBRARY &&
            !find_baseline(pairing, kernel, names_one_kernel(pairing->baseline_name));
@@ -156,38 +160,39 @@ static int add_candidates(struct pairing *pairing, const char *given, struct err
             return error_set(err, ERROR_INVALID, "%s and the baseline %s are of different problems",
                              name, pairing->baseline_name);
         if (named || (covered && is_on_chosen_device(pairing->plan, candidate) &&
-                      !is_bystander(pairing, name, candidate)))
+                      !is_unpaired_builtin(pairing, name, candidate)))
             TRY(add_candidate(pairing, candidate, named, err));
     }
     LIST_EACH(baseline, pairing->baselines)
         if (is_on_chosen_device(pairing->plan, baseline) &&
-            answers_for(pairing, name, &candidates, baseline))
+            is_expected(pairing, name, &candidates, baseline))
             *LIST_ADD(pairing->expected) = *baseline;
     return 0;
 }
 
 static int add_if_vanished(struct plan *plan, const struct kernel *baseline, struct error *err)
 {
-    struct planned_kernel *entry;
-    LIST_EACH(known, plan->entries)
+    struct planned_kernel *planned;
+    LIST_EACH(known, plan->kernels)
         if (known->baseline.variant == baseline->variant ||
             known->kernel.variant == baseline->variant)
             return 0;
-    TRY(add_entry(plan, baseline, *baseline, &entry, err));
-    string_replace(&entry->skip,
+    TRY(add_kernel(plan, baseline, *baseline, &planned, err));
+    string_replace(&planned->skip,
                    xstrdup("the baseline has this kernel, and the candidate does not"));
     return 0;
 }
 
-/* With no version, a baseline is the newest upload, which is the candidate once that is uploaded. */
+/* Refuses a gate of a kernel against itself. A baseline with no version means the newest upload,
+ * and after the candidate is uploaded, that is the candidate. */
 static int check_two_sides(const struct pairing *pairing, struct error *err)
 {
     if (strchr(pairing->baseline_name, '@'))
         return 0;
-    LIST_EACH(entry, pairing->plan->entries)
-        if (!entry->baseline.variant ||
-            !string_equal(entry->baseline.plugin->id, entry->kernel.plugin->id) ||
-            !string_equal(entry->baseline.variant->name, entry->kernel.variant->name))
+    LIST_EACH(planned, pairing->plan->kernels)
+        if (!planned->baseline.variant ||
+            !string_equal(planned->baseline.plugin->id, planned->kernel.plugin->id) ||
+            !string_equal(planned->baseline.variant->name, planned->kernel.variant->name))
             return 0;
     return error_set(err, ERROR_INVALID,
                      "baseline: %s is the newest upload, which is the candidate itself; add a "
@@ -207,7 +212,7 @@ int plan_gate(struct plan *plan, struct error *err)
     LIST_EACH(baseline, pairing.expected)
         if (add_if_vanished(plan, baseline, err) < 0)
             return error_prefix(err, "baseline");
-    if (!plan->entries.count)
+    if (!plan->kernels.count)
         return error_set(
             err, ERROR_INVALID,
             "the gate has no cases: nothing in the candidate can be held against %s%s%s",

@@ -15,7 +15,7 @@ static const struct fill *requested(const struct plan *plan, const struct buffer
     return NULL;
 }
 
-/* What it finds is valid until the next call. */
+/* Adds a data set to the job, unless it is there. `used` is valid until the next call. */
 static int use_dataset(const struct plan *plan, const char *name, struct job *job,
                        const struct job_dataset **used, struct error *err)
 {
@@ -36,8 +36,8 @@ static int check_input_name(const struct plan *plan, const char *name, struct er
 {
     struct suggestion suggestion = {.given = name};
     SCOPED(params_clear) param_list known = {0};
-    LIST_EACH(entry, plan->entries)
-        LIST_EACH(spec, entry->kernel.problem->buffers)
+    LIST_EACH(planned, plan->kernels)
+        LIST_EACH(spec, planned->kernel.problem->buffers)
             if (role_is_input(spec->role))
                 params_set(&known, spec->name, 0);
     if (params_find(&known, name))
@@ -85,9 +85,9 @@ int plan_input_sizes(const struct plan *plan, struct job *job, sweep_list *sweep
     LIST_EACH(input, plan->request->inputs)
         if (check_input_name(plan, input->name, err) < 0)
             return error_prefix(err, "inputs");
-    LIST_EACH(entry, plan->entries)
-        LIST_EACH(spec, entry->kernel.problem->buffers)
-            if (take_size(plan, entry->kernel.problem, spec, job, &sizes, err) < 0)
+    LIST_EACH(planned, plan->kernels)
+        LIST_EACH(spec, planned->kernel.problem->buffers)
+            if (take_size(plan, planned->kernel.problem, spec, job, &sizes, err) < 0)
                 return error_prefix(err, "inputs");
     LIST_EACH(size, sizes) {
         struct sweep *sweep = LIST_ADD(*sweeps);
@@ -127,7 +127,8 @@ static bool drop_exactness(struct tolerance *tolerance)
     return exact;
 }
 
-/* A sum is exact in any order on the steps that its problem chose, and not on other floats. */
+/* A problem can ask for an exact sum only because its own inputs are multiples of a `step`. Other
+ * floats round differently in each order, so the default tolerance takes over. */
 static void loosen(struct problem *problem, struct job *job)
 {
     bool loosened = drop_exactness(problem->tolerance);
@@ -192,7 +193,7 @@ static int edit_problem(struct edit *edit, struct problem *problem, struct error
         if (point->skip || !defines(edit, point, problem))
             continue;
         TRY(check_lengths(edit->job, point, problem, err));
-        /* Inputs are no change that a gate's candidate has made to its problem. */
+        /* The new inputs must not make a gate think that its candidate redefined the problem. */
         if (string_equal(point->own_problem_id, before))
             string_replace(&point->own_problem_id, xstrdup(after));
     }

@@ -1,4 +1,5 @@
 sources += files(
+  'devices.c',
   'gate.c',
   'import.c',
   'import_run.c',

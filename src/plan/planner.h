@@ -1,4 +1,4 @@
-/* Between the two halves of planning: plan.c chooses the kernels, and points.c sweeps them. */
+/* Shared by the steps of planning, which plan.c describes. */
 #pragma once
 
 #include "plan/plan.h"
@@ -19,19 +19,22 @@ struct plan {
     const device_list *devices;
     const struct device_info *cpu, *gpu; /* the GPU that the run would use, or NULL */
     const struct device_info *only;      /* the device that the request names, or NULL */
-    LIST(struct planned_kernel) entries;
+    LIST(struct planned_kernel) kernels;
 };
 
-/* Gives an entry its device, or the reason that it has none. */
-void plan_place_entry(const struct plan *plan, struct planned_kernel *entry);
+/* Sets the plan's `cpu`, `gpu` and `only`. */
+int plan_choose_devices(struct plan *plan, struct error *err);
 
-/* Adds the parameters of an entry's variant and of its baseline's. */
-void entry_tunables(const struct planned_kernel *entry, param_list *params);
+/* Gives a kernel its device, or the reason that it has none. */
+void plan_place_kernel(const struct plan *plan, struct planned_kernel *planned);
 
-/* Chooses the entries of a gate. */
+/* Adds the parameters of a kernel's variant and of its baseline's. */
+void planned_tunables(const struct planned_kernel *planned, param_list *params);
+
+/* Chooses the kernels of a gate. */
 int plan_gate(struct plan *plan, struct error *err);
 
-/* Adds every entry's points to the job, with the plugins and devices that they need. */
+/* Adds every kernel's points to the job, with the plugins and devices that they need. */
 int plan_points(const struct plan *plan, struct job *job, struct error *err);
 
 /* Gives the request's sweeps, with the sizes that its data sets set. It comes before the points. */

@@ -11,7 +11,7 @@ static const struct sweep *find_sweep(const sweep_list *sweeps, const char *name
     return NULL;
 }
 
-/* How many ways the sweeps can set these parameters; any number over the limit may stand for more. */
+/* How many ways the sweeps can set these parameters. Counting stops once it is over the limit. */
 static size_t count_combinations(const sweep_list *sweeps, const param_list *params)
 {
     size_t count = 1;
@@ -36,27 +36,27 @@ static void add_combination(const sweep_list *sweeps, const param_list *params, 
     }
 }
 
-void entry_tunables(const struct planned_kernel *entry, param_list *params)
+void planned_tunables(const struct planned_kernel *planned, param_list *params)
 {
-    params_set_all(params, &entry->kernel.variant->params);
-    if (entry->baseline.variant)
-        params_set_all(params, &entry->baseline.variant->params);
+    params_set_all(params, &planned->kernel.variant->params);
+    if (planned->baseline.variant)
+        params_set_all(params, &planned->baseline.variant->params);
 }
 
-static size_t count_tunings(const sweep_list *sweeps, const struct planned_kernel *entry)
+static size_t count_tunings(const sweep_list *sweeps, const struct planned_kernel *planned)
 {
     SCOPED(params_clear) param_list tunables = {0};
-    entry_tunables(entry, &tunables);
+    planned_tunables(planned, &tunables);
     return count_combinations(sweeps, &tunables);
 }
 
 /* Adds a variant's own parameters: a swept one has the same value on both sides of a gate, and any
  * other has the variant's default. */
-static void add_tuning(const sweep_list *sweeps, const struct planned_kernel *entry,
+static void add_tuning(const sweep_list *sweeps, const struct planned_kernel *planned,
                        const struct variant *variant, size_t index, param_list *values)
 {
     SCOPED(params_clear) param_list tunables = {0}, tuning = {0};
-    entry_tunables(entry, &tunables);
+    planned_tunables(planned, &tunables);
     add_combination(sweeps, &tunables, index, &tuning);
     LIST_EACH(param, variant->params)
         params_set(
@@ -68,9 +68,9 @@ static int check_size(const struct plan *plan, struct error *err)
 {
     const sweep_list *sweeps = &plan->request->params;
     size_t total = 0;
-    LIST_EACH(entry, plan->entries)
-        total += count_combinations(sweeps, &entry->kernel.problem->params) *
-                 count_tunings(sweeps, entry);
+    LIST_EACH(planned, plan->kernels)
+        total += count_combinations(sweeps, &planned->kernel.problem->params) *
+                 count_tunings(sweeps, planned);
     if (total > POINT_LIMIT)
         return error_set(err, ERROR_INVALID,
                          "params: the sweep is over the limit of %d points a run, counting every "
@@ -113,34 +113,34 @@ static bool may_run(const struct variant *variant, const param_list *sizes,
     return true;
 }
 
-static bool needs_gpu(const struct plan *plan, const struct planned_kernel *entry,
+static bool needs_gpu(const struct plan *plan, const struct planned_kernel *planned,
                       const param_list *params)
 {
-    if (entry->skip || !plan->gpu)
+    if (planned->skip || !plan->gpu)
         return false;
-    if (entry->device == plan->gpu)
+    if (planned->device == plan->gpu)
         return true;
-    LIST_EACH(reference, entry->references)
+    LIST_EACH(reference, planned->references)
         if (may_run(reference->variant, params, plan->gpu))
             return reference->variant->runs_on == RUNS_ON_GPU;
     return false;
 }
 
-/* `side` is the entry's kernel, or its baseline. */
-static struct point make_point(const struct plan *plan, const struct planned_kernel *entry,
+/* `side` is the planned kernel itself, or its baseline. */
+static struct point make_point(const struct plan *plan, const struct planned_kernel *planned,
                                const struct kernel *side, size_t size_index, size_t tuning_index,
                                struct job *job)
 {
-    const struct problem *problem = entry->kernel.problem;
+    const struct problem *problem = planned->kernel.problem;
     struct point point = {.problem = xstrdup(problem->name),
-                          .problem_plugin = use_plugin(job, entry->kernel.definer),
+                          .problem_plugin = use_plugin(job, planned->kernel.definer),
                           .variant = xstrdup(side->variant->name),
                           .plugin = use_plugin(job, side->plugin),
-                          .device = entry->device ? xstrdup(entry->device->id) : NULL,
-                          .named = entry->named,
-                          .skip = xstrdup(entry->skip)};
+                          .device = planned->device ? xstrdup(planned->device->id) : NULL,
+                          .named = planned->named,
+                          .skip = xstrdup(planned->skip)};
     add_combination(&plan->request->params, &problem->params, size_index, &point.params);
-    add_tuning(&plan->request->params, entry, side->variant, tuning_index, &point.params);
+    add_tuning(&plan->request->params, planned, side->variant, tuning_index, &point.params);
     return point;
 }
 
@@ -153,19 +153,20 @@ static char *own_problem_id(const struct kernel *kernel)
     return own ? xstrdup(id) : NULL;
 }
 
-static void add_point(const struct plan *plan, const struct planned_kernel *entry,
+static void add_point(const struct plan *plan, const struct planned_kernel *planned,
                       size_t size_index, size_t tuning_index, struct job *job)
 {
-    struct point point = make_point(plan, entry, &entry->kernel, size_index, tuning_index, job);
-    LIST_EACH(reference, entry->references)
+    struct point point = make_point(plan, planned, &planned->kernel, size_index, tuning_index, job);
+    LIST_EACH(reference, planned->references)
         *LIST_ADD(point.references) = (struct variant_ref){use_plugin(job, reference->plugin),
                                                            xstrdup(reference->variant->name)};
-    if (entry->baseline.variant) {
+    if (planned->baseline.variant) {
         point.baseline = NEW(struct point);
-        *point.baseline = make_point(plan, entry, &entry->baseline, size_index, tuning_index, job);
-        point.own_problem_id = own_problem_id(&entry->kernel);
+        *point.baseline =
+            make_point(plan, planned, &planned->baseline, size_index, tuning_index, job);
+        point.own_problem_id = own_problem_id(&planned->kernel);
     }
-    if (needs_gpu(plan, entry, &point.params))
+    if (needs_gpu(plan, planned, &point.params))
         use_device(job, plan->gpu);
     *LIST_ADD(job->points) = point;
 }
@@ -173,22 +174,22 @@ static void add_point(const struct plan *plan, const struct planned_kernel *entr
 static void add_size(const struct plan *plan, const struct problem *problem, size_t size_index,
                      enum runs_on runs_on, struct job *job)
 {
-    LIST_EACH(entry, plan->entries) {
-        const struct variant *variant = entry->kernel.variant;
-        if (entry->kernel.problem != problem || variant->runs_on != runs_on)
+    LIST_EACH(planned, plan->kernels) {
+        const struct variant *variant = planned->kernel.variant;
+        if (planned->kernel.problem != problem || variant->runs_on != runs_on)
             continue;
-        size_t tunings = count_tunings(&plan->request->params, entry);
+        size_t tunings = count_tunings(&plan->request->params, planned);
         for (size_t tuning = 0; tuning < tunings; tuning++)
-            add_point(plan, entry, size_index, tuning, job);
+            add_point(plan, planned, size_index, tuning, job);
     }
 }
 
-static bool is_first_of_its_problem(const struct plan *plan, const struct planned_kernel *entry)
+static bool is_first_of_its_problem(const struct plan *plan, const struct planned_kernel *planned)
 {
-    const struct planned_kernel *first = plan->entries.items;
-    while (first->kernel.problem != entry->kernel.problem)
+    const struct planned_kernel *first = plan->kernels.items;
+    while (first->kernel.problem != planned->kernel.problem)
         first++;
-    return first == entry;
+    return first == planned;
 }
 
 static void order_gate(const struct gate_rule *rule, struct job *job)
@@ -197,17 +198,17 @@ static void order_gate(const struct gate_rule *rule, struct job *job)
     job->gate->rule = *rule;
     LIST_EACH(point, job->points)
         job->gate->cases += point->baseline && !point->skip;
-    job->options.precision = PRECISION_LIMIT; /* none is asked for, so none is warned of */
+    job->options.precision = PRECISION_LIMIT; /* so that no timing warns of its precision */
 }
 
 int plan_points(const struct plan *plan, struct job *job, struct error *err)
 {
     TRY(check_size(plan, err));
     use_device(job, plan->cpu);
-    LIST_EACH(entry, plan->entries) {
-        if (!is_first_of_its_problem(plan, entry))
+    LIST_EACH(planned, plan->kernels) {
+        if (!is_first_of_its_problem(plan, planned))
             continue;
-        const struct problem *problem = entry->kernel.problem;
+        const struct problem *problem = planned->kernel.problem;
         size_t sizes = count_combinations(&plan->request->params, &problem->params);
         for (size_t size = 0; size < sizes; size++) {
             add_size(plan, problem, size, RUNS_ON_GPU, job);
