@@ -140,7 +140,11 @@ int catalog_find(const struct catalog *catalog, const char *name, kernel_list *k
         catalog_kernels(catalog, problem, kernels);
     else if (catalog_kernel(catalog, problem, variant).variant)
         *LIST_ADD(*kernels) = catalog_kernel(catalog, problem, variant);
-    return kernels->count > before ? 0 : unknown_kernel(catalog, problem, variant, err);
+    if (kernels->count > before)
+        return 0;
+    unknown_kernel(catalog, problem, variant, err);
+    err->kind = ERROR_NOT_FOUND;
+    return -1;
 }
 
 static int check_not_rejected(const struct plugin *plugin, struct error *err)

@@ -35,7 +35,7 @@ struct catalog {
 
 void kernel_list_clear(kernel_list *kernels);
 
-/* Of an id. */
+/* The fewest digits that can stand for a plugin's or a data set's id. */
 enum { PREFIX_MIN_LENGTH = 4 };
 
 /* A name that could be the start of a plugin's id is not a baseline's. */
@@ -47,8 +47,8 @@ void catalog_kernels(const struct catalog *catalog, const char *problem, kernel_
 /* The current kernel of that name; its variant is NULL if there is none. */
 struct kernel catalog_kernel(const struct catalog *catalog, const char *problem, const char *name);
 
-/* Adds the kernels that PROBLEM[/VARIANT][@VERSION] or @VERSION names, or fails with the nearest
- * name. */
+/* Adds the kernels that PROBLEM[/VARIANT][@VERSION] or @VERSION names. If no current kernel has the
+ * name, it is ERROR_NOT_FOUND, with the nearest that one has; a wrong version is ERROR_INVALID. */
 int catalog_find(const struct catalog *catalog, const char *name, kernel_list *kernels,
                  struct error *err);
 

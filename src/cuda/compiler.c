@@ -33,7 +33,7 @@ static struct nvrtc {
 
 #define LIBRARY_HEADER "kgauge_standard_library.cuh"
 
-/* NVRTC has none of the host's headers. These, but the last, are served by one stand-in. */
+/* NVRTC has none of the host's headers. One stand-in serves all of these but the last. */
 static const char *const standard_headers[] = {"assert.h",
                                                "cassert",
                                                "float.h",
@@ -146,10 +146,25 @@ static void list_options(const struct compilation *compilation, string_list *opt
         *LIST_ADD(*options) = xasprintf("--include-path=%s", *folder);
 }
 
+/* Where NVRTC's first complaint begins in its log, after the file's name and the line's number. */
+static const char *first_complaint(const char *log)
+{
+    return strstr(log, "error:") ?: strstr(log, "error") ?: log;
+}
+
+/* Whether the first complaint is of a name that is missing, as one that was left out would be. */
+static bool complains_of_missing_name(const struct compilation *compilation)
+{
+    const char *start = first_complaint(text_string(&compilation->log));
+    AUTO(free) char *complaint = xstrndup(start, strcspn(start, "\n"));
+    return strstr(complaint, "undefined") || strstr(complaint, "has no member") ||
+           strstr(complaint, "must be a");
+}
+
 static int report_failure(const struct compilation *compilation, struct error *err)
 {
     const char *log = text_string(&compilation->log);
-    const char *line = strstr(log, "error:") ?: strstr(log, "error") ?: log;
+    const char *line = first_complaint(log);
     while (line > log && line[-1] != '\n')
         line--;
     return error_set(err, ERROR_INVALID, "the source does not compile: %.*s",
@@ -227,7 +242,7 @@ static char *words_from_outside(const struct compilation *compilation)
     return text_take(&words);
 }
 
-/* What compiles as it is stays as it is. */
+/* The source is first compiled as it is. Only if that fails is its host code left out. */
 int compiler_run(struct compilation *compilation, struct error *err)
 {
     if (!nvrtc.open)
@@ -243,9 +258,7 @@ int compiler_run(struct compilation *compilation, struct error *err)
         return -1;
     if (compile(compilation, &code, err) == 0)
         return 0;
-    /* Any other complaint has nothing to do with what was left out. */
-    if (!strstr(err->message, "undefined") && !strstr(err->message, "has no member") &&
-        !strstr(err->message, "must be a"))
+    if (err->kind != ERROR_INVALID || !complains_of_missing_name(compilation))
         return -1;
     return error_suffix(err,
                         ". Host code was left out%s%.400s; if the kernels need any of that, send "

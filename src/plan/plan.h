@@ -4,8 +4,8 @@
 #include "catalog/catalog.h"
 #include "model/request.h"
 
-/* `devices` has the cpu first. The job owns all that it holds. A request that names something
- * unknown, or of which nothing can run, is ERROR_INVALID. */
+/* `devices` has the cpu first. The job owns all that it holds. A name that no current kernel has
+ * is ERROR_NOT_FOUND. A request with any other fault, or of which nothing can run, is ERROR_INVALID. */
 int plan_job(const struct catalog *catalog, const device_list *devices,
              const struct request *request, struct job *job, struct error *err);
 

@@ -34,7 +34,7 @@ int service_open(const struct service_settings *settings, struct service **out, 
         TRY(worker_user_choose(settings->worker_user, service->store, err));
     TRY(registry_open(service->store, &settings->plugin_folders, &service->registry, err));
     TRY(queue_open(service->store, &settings->queue, &service->queue, err));
-    /* Under a tool they would come out low and be kept, and their kernels would fill its trace. */
+    /* Under a profiler, ceilings would be stored too low, and their kernels would fill its trace. */
     bool watched = system_nsight_tool() || getenv("CUDA_INJECTION64_PATH");
     if (!settings->no_ceilings && !watched) {
         SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
@@ -68,8 +68,11 @@ static int plan(struct service *service, const struct request *request, struct j
     SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
     if (plan_job(view.catalog, &devices, request, job, err) == 0)
         return 0;
-    /* What is missing may be in a file that could not be read. */
-    if (view.rejections.count && string_starts(err->message, "kernel: unknown"))
+    if (err->kind != ERROR_NOT_FOUND)
+        return -1;
+    err->kind = ERROR_INVALID;
+    /* The missing kernel may be in a file that could not be read. */
+    if (view.rejections.count)
         return error_suffix(err, ". Note that %s was rejected: %s", view.rejections.items[0].path,
                             view.rejections.items[0].reason);
     return -1;
@@ -114,12 +117,13 @@ int service_submit(struct service *service, const struct request *request, int64
     TRY(find_earlier(service->store, request, id, err));
     if (*id || submit(service, request, id, err) == 0)
         return 0;
-    /* The store takes a key once, so of two retries at the same moment, one ends up here. */
+    /* Two requests with one key can arrive together. The store refuses the second, which then gets
+     * the first one's run. */
     TRY(find_earlier(service->store, request, id, err));
     return *id ? 0 : -1;
 }
 
-static int read_host_run(struct store *store, int64_t id, struct run *run, struct error *err)
+static int read_beside_run(struct store *store, int64_t id, struct run *run, struct error *err)
 {
     if (store_read_run(store, id, RUN_WITH_RESULTS, run, err) < 0) {
         err->kind = err->kind == ERROR_NOT_FOUND ? ERROR_INVALID : err->kind;
@@ -138,7 +142,7 @@ static int convert(struct service *service, const struct import *import, struct 
 {
     SCOPED(run_clear) struct run beside = {0};
     if (import->beside)
-        TRY(read_host_run(service->store, import->beside, &beside, err));
+        TRY(read_beside_run(service->store, import->beside, &beside, err));
     SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
     return import_to_run(import, view.catalog, import->beside ? &beside : NULL, run, err);
 }
@@ -158,7 +162,8 @@ static int store_import(struct service *service, struct import *import, int64_t 
     return 0;
 }
 
-/* A job that is started again measures again, so its second import need not equal its first. */
+/* A cluster's job that is restarted measures again, so an import is not compared with the earlier
+ * one that has its key. */
 static int find_earlier_import(struct store *store, const char *key, int64_t *id, struct error *err)
 {
     SCOPED(run_clear) struct run run = {0};
@@ -178,7 +183,7 @@ int service_import(struct service *service, struct import *import, int64_t *id, 
 {
     TRY(find_earlier_import(service->store, import->idempotency_key, id, err));
     *known = *id || store_import(service, import, id, err) < 0;
-    if (!*id) /* of two at the same moment, one ends up here */
+    if (!*id) /* another import may have taken the key meanwhile */
         TRY(find_earlier_import(service->store, import->idempotency_key, id, err));
     return *id ? 0 : -1;
 }

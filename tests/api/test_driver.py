@@ -1,9 +1,13 @@
 """Old, broken and partial CUDA installations, on a fake driver."""
 
 import os
+from pathlib import Path
+
+import pytest
 
 from support import build_c
 from support.cases import warning_codes
+from support.compile import find_tool
 from support.fake_driver import ADD, NOBODY
 
 PTX = """.version 8.2
@@ -77,3 +81,18 @@ def test_a_driver_that_kills_the_probe_costs_only_the_gpus(fake_driver):
     assert "SIGSEGV" in cpu["features"]["cuda"]["reason"]
     assert "SIGSEGV" in daemon.post("/runs", ADD).problem(422)
     assert daemon.result(**ADD | {"kernel": "vector_add/reference"})["status"] == "ok"
+
+
+@pytest.mark.parametrize(("body", "blamed"), [("c[0] = missing;", True), ("c[0] = ;", False)])
+def test_host_code_is_blamed_only_for_a_missing_name(fake_driver, body, blamed):
+    toolkit = Path(find_tool("nvcc") or "/").resolve().parent.parent
+    daemon = fake_driver.start(env={"KGAUGE_NVRTC": str(toolkit / "lib64" / "libnvrtc.so")})
+    if not daemon.get("/devices").json["devices"][1]["features"]["nvrtc"]["available"]:
+        pytest.skip("needs NVRTC in nvcc's toolkit")
+    source = f"#include <iostream>\n__global__ void add(float *c) {{ {body} }}\nint main() {{}}\n"
+    step = {"launch": "add", "grid": 1, "block": 1, "args": ["c"]}
+    mine = {"problem": "vector_add", "name": "mine", "steps": [step]}
+    daemon.upload(("undefined.cu", source), {"name": "mine", "variants": [mine]})
+    message = daemon.result(**ADD | {"kernel": "vector_add/mine"})["message"]
+    assert "does not compile" in message
+    assert ("Host code was left out" in message) == blamed

@@ -196,3 +196,17 @@ def test_later_of_an_upload_and_a_file_wins_across_restarts(start_daemon, tmp_pa
     edited = current(daemon, "twice/plain")
     assert edited != upload["id"]
     assert current(daemon.restart(), "twice/plain") == edited
+
+
+def test_an_unknown_kernel_points_to_a_rejected_file_wherever_it_is_named(start_daemon, tmp_path):
+    (tmp_path / "mine.cu").write_text("// no manifest")
+    daemon = start_daemon("--plugins", tmp_path)
+    known = "vector_add/reference"
+    for path, request in [
+        ("/runs", {"kernel": "mine"}),
+        ("/gates", {"baseline": known, "candidate": "vector_add/mine"}),
+        ("/gates", {"baseline": "vector_add/mine", "candidate": known}),
+    ]:
+        assert "mine.cu was rejected" in daemon.post(path, request).problem(422)
+    for request in ({"kernel": f"{known}@nowhere"}, {"kernel": known, "params": {"m": 1}}):
+        assert "rejected" not in daemon.post("/runs", request).problem(422)
