@@ -28,9 +28,10 @@ int64_t clock_unix_ms(void)
 
 char *clock_format(int64_t unix_ms)
 {
-    time_t seconds = unix_ms / 1000;
+    int milliseconds = (int)(unix_ms % 1000 + 1000) % 1000; /* not negative, even before 1970 */
+    time_t seconds = (unix_ms - milliseconds) / 1000;
     struct tm parts = {0};
     char date[32] = "";
-    strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts) ?: &parts);
-    return xasprintf("%s.%03dZ", date, (int)(unix_ms % 1000));
+    strftime(date, sizeof(date), "%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts) ?: &parts);
+    return xasprintf("%04d-%s.%03dZ", parts.tm_year + 1900, date, milliseconds);
 }

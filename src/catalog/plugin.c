@@ -143,6 +143,11 @@ static int read_manifest(const struct plugin_source *source, struct plugin *plug
     SCOPED(text_clear) struct text text = {0};
     AUTO(cJSON_Delete) cJSON *json = NULL;
     TRY(find_manifest(source, plugin->format, &text, err));
+    /* The limit is on the text as it was given. The kept form can be longer, as \t becomes \u0009. */
+    if (text.length > MANIFEST_LIMIT_BYTES)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "manifest: the manifest is over the limit of %d bytes",
+                         MANIFEST_LIMIT_BYTES);
     if (manifest_parse(text_string(&text), text.length, &plugin->manifest, err) < 0 ||
         check_manifest_suits(plugin, err) < 0 ||
         json_parse(text_string(&text), text.length, &json, err) < 0)

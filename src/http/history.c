@@ -1,4 +1,4 @@
-/* Looking back: series of timings, and two runs side by side. */
+/* The history of timings, and two runs side by side. */
 #include "store/history.h"
 
 #include "http/routes.h"
@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 enum { SERIES_DEFAULT = 50, SERIES_LIMIT = 1000, POINTS_DEFAULT = 100, POINTS_LIMIT = 2000 };
-enum { FILTER_PARAMS_LIMIT = 64 };
+enum { FILTER_PARAMS_LIMIT = 128 }; /* a problem's 64 and a variant's 64 */
 
 static int read_params(const char *text, param_list *params, struct error *err)
 {
@@ -32,7 +32,7 @@ static int read_params(const char *text, param_list *params, struct error *err)
     return 0;
 }
 
-/* A device of this machine stands for its model. */
+/* The id or UUID of one of this machine's devices means its model. Any other text is a model. */
 static const char *model_of(const char *device, const device_list *devices)
 {
     LIST_EACH(known, *devices)

@@ -227,9 +227,6 @@ int variant_check(const struct variant *variant, const struct problem *problem, 
 
 int manifest_parse(const char *text, size_t length, struct manifest **out, struct error *err)
 {
-    if (length > MANIFEST_LIMIT_BYTES)
-        return error_set(err, ERROR_TOO_LARGE, "the manifest is over the limit of %d bytes",
-                         MANIFEST_LIMIT_BYTES);
     AUTO(manifest_free) struct manifest *manifest = NEW(struct manifest);
     TRY(codec_parse(&manifest_codec, text, length, manifest, err));
     if (!manifest->problems.count && !manifest->variants.count)

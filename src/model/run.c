@@ -8,17 +8,25 @@
 
 const char *const run_state_names[] = {"queued", "running", "done", "failed", "cancelled", NULL};
 
+/* The first and last milliseconds of the years 0000 to 9999. */
+static const int64_t earliest_ms = -62167219200000, latest_ms = 253402300799999;
+
+/* Stored runs can hold two forms that RFC 3339 lacks: before 1970, negative milliseconds, as in
+ * 00:00:00.-500Z; and after a leap second at the end of 9999, the year 10000. */
 static int timestamp_read(const struct codec *codec, const cJSON *json, void *value,
                           const struct json_place *place)
 {
     struct tm parts = {0};
     char *end = NULL;
-    const char *rest =
-        cJSON_IsString(json) ? strptime(json->valuestring, "%Y-%m-%dT%H:%M:%S.", &parts) : NULL;
-    long milliseconds = rest && isdigit((unsigned char)*rest) ? strtol(rest, &end, 10) : 0;
-    if (!end || end != rest + 3 || !string_equal(end, "Z"))
+    const char *text = cJSON_GetStringValue(json) ?: "";
+    bool too_late = string_starts(text, "10000-");
+    const char *rest = strptime(text + too_late, "%Y-%m-%dT%H:%M:%S.", &parts);
+    const char *digits = rest ? rest + (*rest == '-') : "";
+    long milliseconds = rest && isdigit((unsigned char)*digits) ? strtol(rest, &end, 10) : 0;
+    if (!end || (end != rest + 3 && end != digits + 3) || !string_equal(end, "Z"))
         return place_fail(place, "expected a time such as 2025-01-31T09:30:00.000Z");
-    *(int64_t *)value = (int64_t)timegm(&parts) * 1000 + milliseconds;
+    int64_t unix_ms = too_late ? latest_ms : (int64_t)timegm(&parts) * 1000 + milliseconds;
+    *(int64_t *)value = MAX(MIN(unix_ms, latest_ms), earliest_ms);
     return 0;
 }
 

@@ -42,7 +42,7 @@ static const struct codec annotation_codec = {RECORD(struct series_annotation, a
 static const struct field series_fields[] = {
     FIELD(struct series, id, &codec_int),
     FIELD(struct series, kernel, &codec_string),
-    FIELD(struct series, params, &params_codec, ALWAYS),
+    FIELD(struct series, params, MAP_OF(&codec_int), ALWAYS),
     FIELD(struct series, problem_id, &codec_string),
     FIELD(struct series, device_name, &codec_string),
     FIELD(struct series, power_mode, &codec_string),

@@ -68,7 +68,7 @@ static const struct field import_fields[] = {
 static const struct codec measured_codec = {LISTED(INT_IN(0, 1e15)), .max = SAMPLE_LIMIT};
 static const struct field series_fields[] = {
     FIELD(struct import_result, kernel, CODEC(STRING, .max = 129, .check = check_kernel), REQUIRED),
-    FIELD(struct import_result, params, &params_codec),
+    FIELD(struct import_result, params, MAP_OF(&codec_int)), /* the variant's too */
     FIELD(struct import_result, gate, POINTER_TO(&gate_mark_codec)),
     {"gpu", offsetof(struct import_result, samples.gpu), &measured_codec},
     {"wall", offsetof(struct import_result, samples.wall), &measured_codec},

@@ -80,13 +80,13 @@ static void add_row(profile_rows *rows, const char *name, const char *label, con
 
 static void compare_results(const struct result *a, const struct result *b, profile_rows *rows)
 {
-    ADD_ROW("estimate_ns", "Time", "ns", result_timing(it)->summary.estimate_ns);
+    ADD_ROW("estimate_ns", "Time", "ns",
+            result_timing(it) ? result_timing(it)->summary.estimate_ns : NAN);
     ADD_ROW("gbps", "Bandwidth", "GB/s", it->gbps);
     ADD_ROW("tflops", "Arithmetic", "TFLOP/s", it->tflops);
     ADD_ROW("roofline_percent", "Share of the roof", "%",
             it->profile->roofline ? 100 * it->profile->roofline->share : NAN);
-    ADD_ROW("launches", "Launches", "",
-            it->launches.count < LAUNCH_LIMIT ? (double)it->launches.count : NAN);
+    ADD_ROW("launches", "Launches", "", result_launches_cut(it) ? NAN : (double)it->launches.count);
 }
 
 static void compare_shapes(const struct launch *a, const struct launch *b, profile_rows *rows)

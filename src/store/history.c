@@ -8,7 +8,8 @@
 /* Sorting up to this many series is quicker than looking for them among all the rest. */
 enum { FEW_SERIES = 4000 };
 
-/* Each form of these two, but that for a rare label, has an index that gives its rows in order. */
+/* Every query made from these has an index that gives its rows in order, except the search by a rare
+ * label, which sorts the few rows that it finds. */
 #define SELECT_SERIES(source)                                                                    \
     "SELECT id, newest, kernel, params, problem_id, device_name, power_mode, clock, cache, "     \
     "source FROM " source " AND newest < ?3 AND (?7 IS NULL OR kernel = ?7) "                    \
@@ -62,7 +63,8 @@ static void reverse_points(struct series *series)
     }
 }
 
-/* Points the query at a series. Returns whether that has any point, which is then its row. */
+/* Starts the query on one series' points. Returns whether there is any; if so, the query is at the
+ * first. */
 static bool seek_points(struct query *points, int64_t series)
 {
     sqlite3_reset(points->row);
@@ -91,7 +93,8 @@ static int read_series(const struct query *row, struct series *series, struct er
                               .clock = enum_of(row, 7, clock_kind_names),
                               .cache = enum_of(row, 8, cache_mode_names),
                               .source = text_or_null(row, 9)};
-    return query_decode(row, 3, &params_codec, &series->params, err);
+    /* A problem's and a variant's together can be more than params_codec reads. */
+    return query_decode(row, 3, MAP_OF(&codec_int), &series->params, err);
 }
 
 /* Of the labels that a filter asks for, the one that the fewest series have. */
@@ -105,7 +108,7 @@ static void rarest_clear(struct rarest *rarest)
     free(rarest->label);
 }
 
-static int weigh_label(sqlite3 *db, const char *facet, const char *value, struct rarest *rarest,
+static int count_label(sqlite3 *db, const char *facet, const char *value, struct rarest *rarest,
                        struct error *err)
 {
     if (!value)
@@ -125,14 +128,14 @@ static int weigh_label(sqlite3 *db, const char *facet, const char *value, struct
 static int find_rarest(sqlite3 *db, const struct history_filter *filter, struct rarest *rarest,
                        struct error *err)
 {
-    TRY(weigh_label(db, "branch", filter->branch, rarest, err));
+    TRY(count_label(db, "branch", filter->branch, rarest, err));
     LIST_EACH(param, filter->params) {
         AUTO(free) char *value = xasprintf("%s=%" PRId64, param->name, param->value);
-        TRY(weigh_label(db, "param", value, rarest, err));
+        TRY(count_label(db, "param", value, rarest, err));
     }
-    TRY(weigh_label(db, "device", filter->device_name, rarest, err));
-    TRY(weigh_label(db, "clock", filter->clock, rarest, err));
-    return weigh_label(db, "cache", filter->cache, rarest, err);
+    TRY(count_label(db, "device", filter->device_name, rarest, err));
+    TRY(count_label(db, "clock", filter->clock, rarest, err));
+    return count_label(db, "cache", filter->cache, rarest, err);
 }
 
 static struct query find_series(sqlite3 *db, const struct history_filter *filter,
