@@ -166,7 +166,7 @@ int get_runs(struct call *call, struct error *err)
 static void print_clock(const char *name, const sample_list *samples, struct text *out)
 {
     text_printf(out, ",\"%s\":[", name);
-    LIST_EACH(sample, *samples) { /* the store's reader is held meanwhile, and printf is slow */
+    LIST_EACH(sample, *samples) { /* printf would take several times as long */
         char digits[24], *end = digits + sizeof(digits), *first = end;
         for (int64_t rest = *sample; rest || first == end; rest /= 10)
             *--first = (char)('0' + rest % 10);

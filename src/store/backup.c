@@ -1,5 +1,6 @@
 /* Stored files never change, are written before the rows that name them, and are removed after. So
- * copying them both before and after the database's moment catches every one that it names. */
+ * a backup copies the files, takes a snapshot of the database, and then copies the files that have
+ * appeared meanwhile. That catches every file that the snapshot names. */
 #include "store/backup.h"
 
 #include "base/file.h"
@@ -11,8 +12,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-DEFINE_AUTO(sqlite3, sqlite3_close)
 
 struct backup {
     const char *source, *draft;
@@ -26,7 +25,8 @@ static int copy_one(struct backup *backup, const char *name, struct error *err)
     struct stat status;
     if (stat(from, &status) < 0)
         return errno == ENOENT ? 0 : error_errno(err, "cannot read %s", from);
-    bool is_placeholder = !status.st_size; /* it claims the name of a report that is on its way */
+    /* An empty file in reports/ only reserves the name of a report that is being copied in. */
+    bool is_placeholder = !status.st_size && string_starts(name, "reports/");
     if (!S_ISREG(status.st_mode) || is_placeholder || store_file_is_draft(name) ||
         access(to, F_OK) == 0)
         return 0;
@@ -69,7 +69,7 @@ static int open_in(const char *folder, int flags, sqlite3 **db, struct error *er
     return 0;
 }
 
-/* The moment that is copied is that of this first read. Writers are not held up. */
+/* The first read of a transaction fixes the snapshot that is copied. Writers are not held up. */
 static int begin_reading(sqlite3 *db, struct backup_totals *totals, struct error *err)
 {
     int64_t version = 0;

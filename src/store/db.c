@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-enum { FREE_PAGES_KEPT = 256 };
-
 /* Once SQLite has met damage, nothing more is written, so that what is left can be recovered. */
 static atomic_bool damage_seen;
 
@@ -50,54 +48,17 @@ int db_script(sqlite3 *db, const char *sql, struct error *err)
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : db_fail(db, err);
 }
 
-static int begin(struct connection *connection, const char *sql, struct transaction *transaction,
-                 struct error *err)
+int db_open(const char *path, int flags, sqlite3 **db, struct error *err)
 {
-    pthread_mutex_lock(&connection->lock);
-    *transaction = (struct transaction){connection, connection->db};
-    return db_script(connection->db, sql, err);
-}
-
-int transaction_read(struct store *store, struct transaction *transaction, struct error *err)
-{
-    return begin(&store->reader, "BEGIN", transaction, err);
-}
-
-int transaction_write(struct store *store, struct transaction *transaction, struct error *err)
-{
-    TRY(store_check_sound(store, err));
-    return begin(&store->writer, "BEGIN IMMEDIATE", transaction, err);
-}
-
-int transaction_commit(struct transaction *transaction, struct error *err)
-{
-    return db_script(transaction->db, "COMMIT", err);
-}
-
-int transaction_commit_deletion(struct transaction *transaction, struct error *err)
-{
-    struct error ignored; /* the pages are still there to be used again */
-    int64_t free_pages = 0;
-    TRY(transaction_commit(transaction, err));
-    if (db_read_int(transaction->db, "PRAGMA freelist_count", &free_pages, &ignored) < 0 ||
-        free_pages < FREE_PAGES_KEPT)
-        return 0;
-    db_script(transaction->db, "PRAGMA incremental_vacuum", &ignored);
-    /* The files shrink only at a checkpoint. One that a reader holds up is left for later. */
-    sqlite3_busy_timeout(transaction->db, 20);
-    sqlite3_wal_checkpoint_v2(transaction->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    sqlite3_busy_timeout(transaction->db, BUSY_WAIT_MS);
+    if (sqlite3_open_v2(path, db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return db_fail(*db, err);
+    sqlite3_busy_timeout(*db, BUSY_WAIT_MS);
     return 0;
 }
 
-void transaction_end(struct transaction *transaction)
+int db_shrink_cache(sqlite3 *db, struct error *err)
 {
-    if (!transaction->connection)
-        return;
-    if (!sqlite3_get_autocommit(transaction->db))
-        sqlite3_exec(transaction->db, "ROLLBACK", NULL, NULL, NULL);
-    pthread_mutex_unlock(&transaction->connection->lock);
-    *transaction = (struct transaction){0};
+    return db_script(db, "PRAGMA cache_size = -256", err);
 }
 
 static int bind_value(sqlite3_stmt *statement, int index, const struct sql_value *value)

@@ -7,21 +7,28 @@
 #include <pthread.h>
 #include <sqlite3.h>
 
-/* For a lock that another program holds. */
+/* How long to wait for a lock that another program holds. */
 enum { BUSY_WAIT_MS = 5000 };
 
-struct connection {
-    sqlite3 *db;
-    pthread_mutex_t lock;
-};
+DEFINE_AUTO(sqlite3, sqlite3_close)
 
-/* Reads have a connection of their own, so that they never wait for a commit to reach the disk. */
 struct store {
     char *folder;
     int lock_fd;
     bool opened; /* its database was found to be sound */
-    struct connection writer, reader;
+    sqlite3 *writer;
+    pthread_mutex_t writing; /* held for the whole of a write transaction */
+    struct readers *readers;
 };
+
+/* For use by one thread at a time. The caller closes `db`, even after a failure. */
+int db_open(const char *path, int flags, sqlite3 **db, struct error *err);
+/* The system caches the file too, so SQLite's default of 2 MB a connection only wastes memory. */
+int db_shrink_cache(sqlite3 *db, struct error *err);
+
+/* The caller closes `readers` even after a failure, and only once every transaction has ended. */
+int readers_open(const char *path, struct readers **readers, struct error *err);
+void readers_close(struct readers *readers);
 
 /* Describes the connection's last failure. */
 void db_describe(sqlite3 *db, struct error *err);
@@ -30,9 +37,11 @@ void db_describe(sqlite3 *db, struct error *err);
 /* Runs statements that take no values. */
 int db_script(sqlite3 *db, const char *sql, struct error *err);
 
-/* SCOPED(transaction_end) struct transaction transaction = {0}; unless committed, it is undone. */
+/* SCOPED(transaction_end) struct transaction transaction = {0}; unless committed, it is undone.
+ * Connections are few, so a thread has one read transaction at a time, and ends it before it
+ * formats a reply. */
 struct transaction {
-    struct connection *connection;
+    struct store *store;
     sqlite3 *db;
 };
 
@@ -104,8 +113,8 @@ int transaction_commit_deletion(struct transaction *transaction, struct error *e
 
 /* Refuses a database that is not ours, or is newer. A blank one's version is 0. */
 int db_read_version(sqlite3 *db, int64_t *version, struct error *err);
-/* Also refuses a damaged one, and brings any other up to date. A large one that is `sealed` is not
- * read through. */
+/* Checks a database's version and integrity, and migrates it. The integrity of a large one is not
+ * checked if it is `sealed`; see health.h. */
 int db_prepare(sqlite3 *db, const char *path, bool sealed, struct error *err);
 
 /* Every stored file is in one of these, and never changes. It is written before the row that names

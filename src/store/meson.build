@@ -20,6 +20,7 @@ sources += files(
   'runs_write.c',
   'store.c',
   'tokens.c',
+  'transaction.c',
 )
 
 install_paths = configuration_data()

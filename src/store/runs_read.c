@@ -78,40 +78,73 @@ int store_read_job(struct store *store, int64_t id, struct job *job, struct erro
     return 0;
 }
 
-static int check_index(sqlite3 *db, int64_t id, int64_t index, struct error *err)
+/* A deleted result's id can be given out again, but not its run's. */
+struct result_key {
+    int64_t id, run_id;
+};
+
+typedef LIST(struct result_key) result_key_list;
+
+static void result_keys_clear(result_key_list *keys)
 {
+    free(keys->items);
+}
+
+static int list_results(struct store *store, int64_t id, result_key_list *keys, struct error *err)
+{
+    SCOPED(run_clear) struct run run = {0};
+    SCOPED(transaction_end) struct transaction transaction = {0};
+    TRY(transaction_read(store, &transaction, err));
+    TRY(read_run(transaction.db, id, &run, err));
     SCOPED(query_end)
-    struct query query = QUERY(db, "SELECT count(*) FROM results " OF_RUN_AND_IMPORTS, SQL_INT(id));
-    if (query_next(&query) && index >= query_int(&query, 0))
-        return error_set(err, ERROR_NOT_FOUND,
-                         "result: run %" PRId64 " has %" PRId64 " results, counted from 0", id,
-                         query_int(&query, 0));
+    struct query query =
+        QUERY(transaction.db, "SELECT id, run_id FROM results " OF_RUN_AND_IMPORTS, SQL_INT(id));
+    while (query_next(&query))
+        *LIST_ADD(*keys) = (struct result_key){query_int(&query, 0), query_int(&query, 1)};
     return query_check(&query, err);
 }
 
-int store_visit_samples(struct store *store, int64_t id, int64_t only, samples_visitor *visit,
-                        void *context, struct error *err)
+static int read_samples(struct store *store, const struct result_key *key, struct result *result,
+                        struct samples *samples, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
-    SCOPED(run_clear) struct run run = {0};
     TRY(transaction_read(store, &transaction, err));
-    TRY(read_run(transaction.db, id, &run, err));
-    TRY(check_index(transaction.db, id, only, err));
     SCOPED(query_end)
     struct query query = QUERY(transaction.db,
                                "SELECT result, run_id, packed FROM results "
-                               "LEFT JOIN samples ON result_id = results.id " OF_RUN_AND_IMPORTS
-                               " LIMIT ?2 OFFSET ?3",
-                               SQL_INT(id), SQL_INT(only < 0 ? -1 : 1), SQL_INT(MAX(only, 0)));
-    while (query_next(&query)) {
+                               "LEFT JOIN samples ON result_id = id WHERE id = ? AND run_id = ?",
+                               SQL_INT(key->id), SQL_INT(key->run_id));
+    if (!query_next(&query)) {
+        TRY(query_check(&query, err));
+        return error_set(err, ERROR_NOT_FOUND,
+                         "run %" PRId64 " was deleted while its samples were being read",
+                         key->run_id);
+    }
+    TRY(read_result(&query, result, err));
+    const void *packed = sqlite3_column_blob(query.row, 2);
+    return samples_unpack(packed, sqlite3_column_bytes(query.row, 2), samples, err);
+}
+
+/* A stored result never changes, so each can be read in a short transaction of its own. */
+int store_visit_samples(struct store *store, int64_t id, int64_t only, samples_visitor *visit,
+                        void *context, struct error *err)
+{
+    SCOPED(result_keys_clear) result_key_list keys = {0};
+    TRY(list_results(store, id, &keys, err));
+    if (only >= (int64_t)keys.count)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "result: run %" PRId64 " has %zu results, counted from 0", id, keys.count);
+    LIST_EACH(key, keys) {
         SCOPED(result_clear) struct result result = {0};
         SCOPED(samples_clear) struct samples samples = {0};
-        TRY(read_result(&query, &result, err));
-        const void *packed = sqlite3_column_blob(query.row, 2);
-        TRY(samples_unpack(packed, sqlite3_column_bytes(query.row, 2), &samples, err));
-        TRY(visit(context, &result, &samples, err));
+        if (only >= 0 && key - keys.items != only)
+            continue;
+        if (read_samples(store, key, &result, &samples, err) == 0)
+            TRY(visit(context, &result, &samples, err));
+        else if (err->kind != ERROR_NOT_FOUND || key->run_id == id || only >= 0)
+            return -1; /* otherwise an import beside the run has gone, and is left out */
     }
-    return query_check(&query, err);
+    return 0;
 }
 
 static void ids_clear(int_list *ids)

@@ -21,33 +21,15 @@ static int lock_folder(struct store *store, struct error *err)
                      store->folder);
 }
 
-static int open_connection(struct connection *connection, const char *path, int flags,
-                           struct error *err)
-{
-    if (sqlite3_open_v2(path, &connection->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        return db_fail(connection->db, err);
-    sqlite3_busy_timeout(connection->db, BUSY_WAIT_MS);
-    return 0;
-}
-
-/* The system caches the file too. SQLite's own 2 MB a connection would only make the daemon grow
- * with its store, but they do help the check and the migrations, which come first. */
-static int shrink_caches(struct store *store, struct error *err)
-{
-    static const char pragma[] = "PRAGMA cache_size = -256";
-    TRY(db_script(store->writer.db, pragma, err));
-    return db_script(store->reader.db, pragma, err);
-}
-
+/* The check and the migrations are quicker with a large cache, so it is shrunk after them. */
 static int open_database(struct store *store, struct error *err)
 {
     AUTO(free) char *path = xasprintf("%s/kgauge.db", store->folder);
     bool sealed = store_unseal(store);
     if (store_check_present(store, err) < 0 || db_create_private(store->folder, err) < 0 ||
-        open_connection(&store->writer, path, SQLITE_OPEN_READWRITE, err) < 0 ||
-        db_prepare(store->writer.db, path, sealed, err) < 0 ||
-        open_connection(&store->reader, path, SQLITE_OPEN_READONLY, err) < 0 ||
-        shrink_caches(store, err) < 0)
+        db_open(path, SQLITE_OPEN_READWRITE, &store->writer, err) < 0 ||
+        db_prepare(store->writer, path, sealed, err) < 0 ||
+        db_shrink_cache(store->writer, err) < 0 || readers_open(path, &store->readers, err) < 0)
         return error_prefix(err, "%s", path);
     return 0;
 }
@@ -56,8 +38,7 @@ int store_open(const char *folder, struct store **out, struct error *err)
 {
     AUTO(store_close) struct store *store = NEW(struct store);
     store->lock_fd = -1;
-    pthread_mutex_init(&store->writer.lock, NULL);
-    pthread_mutex_init(&store->reader.lock, NULL);
+    pthread_mutex_init(&store->writing, NULL);
     TRY(folder_make(folder, 0700, err));
     store->folder = realpath(folder, NULL);
     if (!store->folder)
@@ -77,13 +58,12 @@ void store_close(struct store *store)
     struct error err;
     bool sound = store_check_sound(store, &err) == 0;
     if (store->opened && !sound)
-        sqlite3_db_config(store->writer.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    sqlite3_close(store->reader.db);
-    sqlite3_close(store->writer.db); /* last, so that it can fold the log into the file */
+        sqlite3_db_config(store->writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    readers_close(store->readers);
+    sqlite3_close(store->writer); /* last, so that it can fold the log into the file */
     if (store->opened && sound)
         store_seal(store);
-    pthread_mutex_destroy(&store->reader.lock);
-    pthread_mutex_destroy(&store->writer.lock);
+    pthread_mutex_destroy(&store->writing);
     fd_close(&store->lock_fd);
     free(store->folder);
     free(store);

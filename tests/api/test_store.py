@@ -1,10 +1,13 @@
 """The data folder: restarts, and what must be refused untouched."""
 
+import contextlib
 import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from support.doubling import QUICK, hold, install, variant
+from support.doubling import QUICK, hold, install, until, variant
 from support.stored import damage_table, execute, refusal, try_import
 
 
@@ -132,3 +135,26 @@ def test_bad_start_names_its_cause(daemon, tmp_path):
     assert "not a folder" in refusal("--data", daemon.data / "admin.token")
     assert "did you mean --plugins" in refusal(*data, "--plugin", "x")
     assert "needs a value" in refusal("--data")
+
+
+def count_connections(daemon):
+    """Each connection to the database has its own descriptor of the log."""
+    count = 0
+    for descriptor in Path(f"/proc/{daemon.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += descriptor.readlink().name == "kgauge.db-wal"
+    return count
+
+
+def test_reads_at_the_same_time_have_their_own_connections_and_most_are_closed_again(daemon):
+    results = [{"kernel": "a/b", "params": {"n": n}, "samples": {"gpu": [5]}} for n in range(500)]
+    id_ = try_import(daemon, results=results).expect(201)["id"]
+
+    def overlap():
+        statuses = pool.map(lambda _: daemon.get(f"/runs/{id_}?format=csv").status, range(8))
+        assert set(statuses) == {200}
+        return count_connections(daemon) > 2
+
+    with ThreadPoolExecutor(8) as pool:
+        until(overlap)
+    assert count_connections(daemon) <= 3
