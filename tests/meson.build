@@ -16,6 +16,7 @@ unit_tests = [
   'paired',
   'power',
   'stopping',
+  'store',
   'summary',
   'text',
   'timing_warnings',

@@ -15,8 +15,8 @@
 #include <sys/stat.h>
 
 /* Below the limit on connections, so that there is always room for a client that does not wait.
- * Onlookers cannot take the last places, which are for those who have just submitted a run. */
-enum { WAITER_LIMIT = 640, ONLOOKER_LIMIT = 512 };
+ * The places beyond WATCHER_LIMIT are kept for clients that wait in the request that submits a run. */
+enum { WAITER_LIMIT = 640, WATCHER_LIMIT = 512 };
 
 void call_drop_body(struct call *call)
 {
@@ -34,6 +34,7 @@ void call_clear(struct call *call)
 {
     access_token_clear(&call->token);
     free(call->argument);
+    free(call->second_argument);
     codec_clear(MAP_OF(&codec_string), &call->query);
     call_drop_body(call);
     codec_clear(MAP_OF(&codec_string), &call->headers);
@@ -127,7 +128,7 @@ void call_wait_for_run(const struct call *call, int64_t id, double seconds)
     if (seconds <= 0)
         return;
     bool waiting =
-        atomic_fetch_add(&waiters, 1) < (call->body.length ? WAITER_LIMIT : ONLOOKER_LIMIT);
+        atomic_fetch_add(&waiters, 1) < (call->body.length ? WAITER_LIMIT : WATCHER_LIMIT);
     http_client_yield_turn(http_client_of(call->connection));
     while (waiting) {
         double left_s = seconds - clock_seconds_since(start_ns);

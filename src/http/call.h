@@ -17,7 +17,8 @@ struct call {
     struct MHD_Connection *connection;
     const struct access *access;
     struct access_token token; /* the bearer's; zeros if there is no valid one */
-    char *argument;            /* the path's {placeholder}, if it has one */
+    char *argument;            /* the path's first {placeholder}, if it has one */
+    char *second_argument;     /* likewise its second */
     string_map query;          /* in the order given; only `tag` can be repeated */
     struct text body;
     LIST(struct part) parts;

@@ -1,5 +1,6 @@
 sources += files(
   'access.c',
+  'attachments.c',
   'baselines.c',
   'call.c',
   'connection_limits.c',
@@ -18,7 +19,6 @@ sources += files(
   'network.c',
   'plugins.c',
   'profiles.c',
-  'reports.c',
   'routes.c',
   'runs.c',
   'server.c',

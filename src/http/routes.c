@@ -33,6 +33,7 @@ static const struct route routes[] = {
     {"DELETE", "/runs/{id}", SCOPE_ADMIN, delete_run},
     {"GET", "/runs/{id}/samples", SCOPE_READ, get_samples, "result"},
     {"POST", "/runs/{id}/cancel", SCOPE_RUN, post_cancel},
+    {"GET", "/runs/{id}/attachments/{name}", SCOPE_READ, get_attachment},
     {"GET", "/runs/{id}/report", SCOPE_READ, get_run_report},
     {"GET", "/reports", SCOPE_READ, get_reports, "tag limit"},
     {"GET", "/reports/{name}", SCOPE_READ, get_report, "tag"},
@@ -51,7 +52,7 @@ static const struct route routes[] = {
     {0},
 };
 
-/* If the pattern has a placeholder, `argument` is set to the segment that fills it. */
+/* `argument` is an array, which gets the segment that fills each of the pattern's placeholders. */
 static bool path_matches(const char *pattern, const char *path, struct bytes *argument)
 {
     const char *open = strchr(pattern, '{');
@@ -61,7 +62,13 @@ static bool path_matches(const char *pattern, const char *path, struct bytes *ar
         return false;
     const char *segment = path + (open - pattern);
     *argument = (struct bytes){segment, strcspn(segment, string_equal(open, "{path}") ? "" : "/")};
-    return argument->length && string_equal(strchr(open, '}') + 1, segment + argument->length);
+    return argument->length &&
+           path_matches(strchr(open, '}') + 1, segment + argument->length, argument + 1);
+}
+
+static char *copy_argument(const struct bytes *argument)
+{
+    return argument->data ? xstrndup(argument->data, argument->length) : NULL;
 }
 
 static int unknown_path(const char *path, struct error *err)
@@ -79,11 +86,12 @@ int route_find(struct call *call, const char *method, const char *path, const st
 {
     SCOPED(text_clear) struct text allowed = {0};
     for (const struct route *route = routes; route->path; route++) {
-        struct bytes argument = {0};
-        if (!path_matches(route->path, path, &argument))
+        struct bytes arguments[2] = {0};
+        if (!path_matches(route->path, path, arguments))
             continue;
         if (string_equal(route->method, string_equal(method, "HEAD") ? "GET" : method)) {
-            call->argument = argument.data ? xstrndup(argument.data, argument.length) : NULL;
+            call->argument = copy_argument(&arguments[0]);
+            call->second_argument = copy_argument(&arguments[1]);
             *found = route;
             return 0;
         }

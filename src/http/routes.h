@@ -8,7 +8,7 @@ typedef int handler(struct call *call, struct error *err);
 
 struct route {
     const char *method;
-    const char *path; /* one segment may be a {placeholder}; {path} takes all the rest */
+    const char *path; /* two segments may be {placeholders}; {path} takes all the rest */
     enum scope scope;
     handler *handle;
     const char *query; /* the parameters that it takes, with spaces between */
@@ -16,7 +16,7 @@ struct route {
     bool multipart;
 };
 
-/* Finds the route, and sets the call's argument. If only the method is wrong, the Allow header is
+/* Finds the route, and sets the call's arguments. If only the method is wrong, the Allow header is
  * set as well as the error. */
 int route_find(struct call *call, const char *method, const char *path, const struct route **route,
                struct error *err);
@@ -33,7 +33,8 @@ handler get_kernels;
 handler get_plugins, get_plugin, post_plugin, delete_plugin;
 handler get_datasets, get_dataset, post_dataset, delete_dataset;
 handler get_runs, get_run, get_samples, post_run, post_cancel, delete_run;
-handler get_counters, get_profile_comparison, get_run_report, get_reports, get_report;
+handler get_counters, get_profile_comparison;
+handler get_attachment, get_run_report, get_reports, get_report;
 handler get_plugin_file, get_dataset_file;
 handler post_import;
 handler get_history, get_comparison, get_metrics;

@@ -124,13 +124,6 @@ static const struct field profile_fields[] = {
 };
 const struct codec profile_codec = {RECORD(struct profile, profile_fields)};
 
-static const struct field report_file_fields[] = {
-    FIELD(struct report_file, name, &codec_string, REQUIRED),
-    FIELD(struct report_file, bytes, &codec_int),
-    {0},
-};
-const struct codec report_file_codec = {RECORD(struct report_file, report_file_fields)};
-
 char *report_name(const char *tag, int64_t unix_ms)
 {
     enum { KEPT_LENGTH = 100 };

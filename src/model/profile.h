@@ -95,16 +95,7 @@ struct profile {
     LIST(struct remark) diagnosis;
 };
 
-/* An Nsight Compute report that is kept with a run. */
-struct report_file {
-    char *name;
-    int64_t bytes;
-};
-
-enum {
-    REPORT_LIMIT_BYTES = 1 << 30,
-    REPORT_ENDING_LENGTH = sizeof("_20260131_235959.ncu-rep") - 1
-};
+enum { REPORT_ENDING_LENGTH = sizeof("_20260131_235959.ncu-rep") - 1 };
 
 /* <tag>_<timestamp>.ncu-rep, in UTC, and safe as a file's name or in a header. `tag` may be NULL. The
  * caller frees it. */
@@ -113,5 +104,4 @@ char *report_name(const char *tag, int64_t unix_ms);
 /* How to be allowed to read counters, on a Jetson or elsewhere. */
 const char *counters_permission_remedy(bool integrated);
 
-extern const struct codec occupancy_codec, legend_codec, remark_codec, profile_codec,
-    report_file_codec;
+extern const struct codec occupancy_codec, legend_codec, remark_codec, profile_codec;

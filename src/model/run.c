@@ -61,6 +61,13 @@ static const struct field progress_fields[] = {
     {0},
 };
 
+static const struct field attachment_fields[] = {
+    FIELD(struct attachment, name, &codec_string, REQUIRED),
+    FIELD(struct attachment, bytes, &codec_int),
+    {0},
+};
+const struct codec attachment_codec = {RECORD(struct attachment, attachment_fields)};
+
 static const struct field run_fields[] = {
     FIELD(struct run, id, &codec_int, OMIT_ZERO),
     FIELD(struct run, kind, ENUM_OF(run_kind_names), REQUIRED),
@@ -83,11 +90,22 @@ static const struct field run_fields[] = {
     FIELD(struct run, idempotency_key, &codec_string),
     FIELD(struct run, request, &codec_any, ALWAYS),
     FIELD(struct run, environment, POINTER_TO(&environment_codec)),
-    FIELD(struct run, report, POINTER_TO(&report_file_codec)),
+    FIELD(struct run, attachments, LIST_OF(&attachment_codec)),
+    FIELD(struct run, report, POINTER_TO(&attachment_codec)),
     FIELD(struct run, results, LIST_OF(&result_codec), ALWAYS),
     {0},
 };
-const struct codec run_codec = {RECORD(struct run, run_fields)};
+
+/* A stored run names its report in `report` alone. */
+static int list_report(void *value, const struct json_place *place)
+{
+    struct run *run = value;
+    if (run->report && !run_attachment(run, run->report->name))
+        codec_copy(&attachment_codec, LIST_ADD(run->attachments), run->report);
+    return 0;
+}
+
+const struct codec run_codec = {RECORD(struct run, run_fields), .check = list_report};
 
 void run_clear(struct run *run)
 {
@@ -113,7 +131,7 @@ void run_init(struct run *run, const struct job *job)
     *run = (struct run){.kind = job->kind,
                         .progress.total = (int64_t)job->points.count,
                         .created_ms = clock_unix_ms()};
-    /* A job holds a GPU only if it needs it, be it for a reference alone. */
+    /* A job lists a GPU only if a variant or a reference needs it. */
     const struct device_info *gpu = job_device(job, RUNS_ON_GPU);
     string_list_add_once(&run->devices, gpu ? gpu->id : NULL);
     LIST_EACH(point, job->points) {
@@ -177,6 +195,14 @@ cJSON *run_summary(const struct run *run)
     cJSON *json = codec_write(&run_codec, &brief);
     cJSON_DeleteItemFromObjectCaseSensitive(json, "results");
     return json;
+}
+
+const struct attachment *run_attachment(const struct run *run, const char *name)
+{
+    LIST_EACH(attachment, run->attachments)
+        if (string_equal(attachment->name, name))
+            return attachment;
+    return NULL;
 }
 
 const struct device_info *run_device(const struct run *run, const char *id)

@@ -18,6 +18,12 @@ struct progress {
     char *kernel, *stage; /* while the run is running */
 };
 
+/* A file that is kept with a run; see store/attachments.h. */
+struct attachment {
+    char *name;
+    int64_t bytes;
+};
+
 typedef LIST(struct result) result_list;
 
 struct run {
@@ -36,7 +42,8 @@ struct run {
     int64_t created_ms, started_ms, finished_ms; /* since 1970; 0 until then */
     cJSON *request;
     struct environment *environment;
-    struct report_file *report;
+    LIST(struct attachment) attachments;
+    struct attachment *report; /* a copy of the attachment that is ncu's report, or NULL */
     result_list results;
     char *idempotency_key;
 
@@ -48,7 +55,7 @@ struct run {
 
 typedef LIST(struct run) run_list;
 
-extern const struct codec run_codec, environment_codec;
+extern const struct codec run_codec, environment_codec, attachment_codec;
 /* An int64_t of milliseconds since 1970, as RFC 3339; 0 when absent. */
 extern const struct codec timestamp_codec;
 
@@ -76,6 +83,9 @@ void run_finish(struct run *run);
 
 /* The run without its environment and results, for lists. */
 cJSON *run_summary(const struct run *run);
+
+/* The attachment of that name, or NULL. */
+const struct attachment *run_attachment(const struct run *run, const char *name);
 
 /* The device of that id in the run's environment, or NULL. */
 const struct device_info *run_device(const struct run *run, const char *id);

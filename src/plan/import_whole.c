@@ -9,7 +9,7 @@
 
 #define invalid(err, ...) error_set(err, ERROR_INVALID, __VA_ARGS__)
 
-static int check_frame(const struct run *run, struct error *err)
+static int check_run_fields(const struct run *run, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *tags = codec_write(&tags_codec, &run->tags);
     string_map checked = {0};
@@ -26,7 +26,7 @@ static int check_frame(const struct run *run, struct error *err)
     return 0;
 }
 
-/* A result may come without its samples, but not with others' or with some. */
+/* A result comes with all of its samples, or with none. */
 static bool counts_agree(const struct timing *timing, const sample_list *samples)
 {
     return !samples->count || (timing && (size_t)timing->summary.count == samples->count);
@@ -88,20 +88,22 @@ static int return_cases(struct run *run, struct error *err)
     return 0;
 }
 
-static void drop_what_was_its_own(struct run *run)
+static void drop_local_fields(struct run *run)
 {
     run->id = run->beside = run->queue_position = run->progress.done = 0;
     string_replace(&run->idempotency_key, NULL);
     codec_clear(&params_codec, &run->counts);
     codec_clear(&params_codec, &run->case_counts);
-    codec_clear(POINTER_TO(&report_file_codec), &run->report);
+    codec_clear(LIST_OF(&attachment_codec), &run->attachments); /* their files are not sent */
+    codec_clear(POINTER_TO(&attachment_codec), &run->report);
     LIST_EACH(result, run->results) {
         codec_clear(POINTER_TO(&ranking_codec), &result->ranking);
         codec_clear(POINTER_TO(&ceiling_share_codec), &result->ceiling);
     }
 }
 
-/* A run may have been stopped with sound results, but it cannot be better than they are. */
+/* Refuses a state or verdict that is better than the results. A worse one is allowed, since a run can
+ * be cancelled or interrupted while all its results are ok. */
 static int check_outcome(const struct run *run, struct error *err)
 {
     struct run ended = *run;
@@ -118,12 +120,12 @@ static int check_outcome(const struct run *run, struct error *err)
     return 0;
 }
 
-static int adopt(const struct import *import, struct run *run, struct error *err)
+static int check_and_convert(const struct import *import, struct run *run, struct error *err)
 {
-    TRY(check_frame(run, err));
+    TRY(check_run_fields(run, err));
     TRY(check_results(run, import, err));
     TRY(return_cases(run, err));
-    drop_what_was_its_own(run);
+    drop_local_fields(run);
     LIST_EACH(result, run->results)
         run_count_result(run, result);
     string_replace(&run->source, xstrdup(import->source));
@@ -136,5 +138,5 @@ int import_take_whole(struct import *import, struct run *run, struct error *err)
 {
     AUTO(free) struct run *given = STEAL(import->run);
     *run = *given;
-    return adopt(import, run, err) < 0 ? error_prefix(err, "run") : 0;
+    return check_and_convert(import, run, err) < 0 ? error_prefix(err, "run") : 0;
 }

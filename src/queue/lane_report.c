@@ -1,11 +1,14 @@
 /* The second half of a profile with Nsight Compute. Its points have been checked and timed as in
  * any run, since no timing taken under a profiler can be trusted. */
+#include "base/folder.h"
 #include "queue/lane.h"
 #include "queue/supervise/ncu.h"
-#include "store/reports.h"
+#include "queue/supervise/worker_user.h"
+#include "store/attachments.h"
 #include "store/runs.h"
 
-/* `sound` borrows all that it points to, but for the list of points. */
+/* Makes `sound` a shallow copy of the job, with only the points that ran well on the GPU. It owns
+ * its list of points and nothing else. */
 static int choose_points(struct store *store, int64_t run_id, const struct job *job,
                          struct job *sound, struct error *err)
 {
@@ -34,18 +37,27 @@ static int explain(const struct job *job, struct error *err)
     return error_prefix(err, "the results are kept, but there is no report");
 }
 
+static int capture(struct lane *lane, struct run *run, const struct job *job,
+                   const struct observer *observer, struct error *err)
+{
+    AUTO(free) char *folder = NULL;
+    TRY(worker_scratch_folder(&folder, err));
+    AUTO(free) char *path = xasprintf("%s/report.ncu-rep", folder);
+    int status = ncu_capture(&lane->slot, job, observer, path, err);
+    if (status == 0)
+        status = store_attach_report(lane->queue->store, run, job->profile.tag, path, err);
+    folder_remove(folder);
+    return status;
+}
+
 int lane_make_report(struct lane *lane, struct run *run, const struct job *job,
                      const struct observer *observer, struct error *err)
 {
     struct store *store = lane->queue->store;
     SCOPED(forget_points) struct job sound = {0};
-    SCOPED(text_clear) struct text report = {0};
     TRY(choose_points(store, run->id, job, &sound, err));
     if (sound.points.count == 0)
         return 0;
     worker_slot_dismiss(&lane->slot);
-    if (ncu_capture(&lane->slot, &sound, observer, &report, err) < 0 ||
-        store_keep_report(store, run, job->profile.tag, &report, err) < 0)
-        return explain(job, err);
-    return 0;
+    return capture(lane, run, &sound, observer, err) < 0 ? explain(job, err) : 0;
 }

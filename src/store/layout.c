@@ -1,18 +1,17 @@
 /* What a data folder holds beside its database, and who may read it. */
 #include "base/file.h"
 #include "base/folder.h"
+#include "store/attachments.h"
 #include "store/db.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 const struct subfolder store_subfolders[] = {
-    {"plugins", 0755},
-    {"datasets", 0755},
-    {"reports", 0700},
-    {0},
+    {"plugins", 0755}, {"datasets", 0755}, {"reports", 0700}, {"attachments", 0700}, {0},
 };
 
 static const char *const private_files[] = {"admin.token",   "kgauge.db",   "kgauge.db-shm",
@@ -27,6 +26,8 @@ static const struct {
     {1, "SELECT 'reports/' || json_extract(run, '$.report.name') AS name FROM runs "
         "WHERE kind = 'profile' AND name IS NOT NULL"},
     {5, "SELECT DISTINCT 'datasets/' || id FROM datasets"},
+    {8, "SELECT 'attachments/' || runs.id || '-' || json_extract(value, '$.name') "
+        "FROM runs, json_each(run, '$.attachments')"},
 };
 
 int db_list_files(sqlite3 *db, string_list *names, struct error *err)
@@ -42,6 +43,13 @@ int db_list_files(sqlite3 *db, string_list *names, struct error *err)
         TRY(query_check(&query, err));
     }
     return 0;
+}
+
+char *store_attachment_path(const struct store *store, const struct run *run, const char *name)
+{
+    if (run->report && string_equal(run->report->name, name))
+        return xasprintf("%s/reports/%s", store->folder, name);
+    return xasprintf("%s/attachments/%" PRId64 "-%s", store->folder, run->id, name);
 }
 
 bool store_file_is_draft(const char *name)

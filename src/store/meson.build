@@ -1,4 +1,5 @@
 sources += files(
+  'attachments.c',
   'backup.c',
   'baselines.c',
   'builtins.c',
@@ -13,7 +14,6 @@ sources += files(
   'plugins.c',
   'promotion.c',
   'registry.c',
-  'reports.c',
   'retention.c',
   'runs_find.c',
   'runs_read.c',

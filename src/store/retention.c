@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 enum {
-    HOUR_MS = 3600 * 1000, /* nothing younger goes, so that its client can fetch it */
+    HOUR_MS = 3600 * 1000, /* a younger run is never deleted, so its client can fetch it */
     DAY_MS = 24 * HOUR_MS,
     BATCH_RUNS = 32,
-    PAUSE_US = 2000, /* between batches, since a mutex does not take turns */
+    PAUSE_US = 2000, /* between batches, so that other writers get the lock */
 };
 
 static const struct {
@@ -60,7 +60,7 @@ struct pass {
     const struct retention *retention;
     struct retention_outcome *outcome;
     int64_t now_ms, expiry_ms;
-    int64_t files_bytes; /* of plugins and reports */
+    int64_t files_bytes; /* of plugins and attachments */
     int64_t cursor;      /* the last run that was looked at */
     int_list spared;
     bool spared_known, done;
@@ -84,7 +84,8 @@ static int measure(struct pass *pass, struct error *err)
     return 0;
 }
 
-/* The newest result of each pinned plugin at each point: what a baseline was last seen to do. */
+/* Finds the runs that are never deleted: those with the newest result of a pinned plugin at each
+ * point. */
 static int find_spared(struct pass *pass, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
@@ -131,19 +132,21 @@ static int read_next(struct pass *pass, struct prunable_run *candidate, struct e
     return query_check(&query, err);
 }
 
-/* Whether a file may go with the run: its report, or a version that no other run has used. */
+/* Whether deleting the run may free a file: an attachment, or a plugin that no other run has
+ * used. */
 static int holds_files(struct pass *pass, int64_t id, bool *holds, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_read(pass->store, &transaction, err));
     SCOPED(query_end)
-    struct query query = QUERY(
-        transaction.db,
-        "SELECT 1 FROM runs WHERE id = ?1 AND (json_extract(run, '$.report') IS NOT NULL OR EXISTS "
-        "(SELECT 1 FROM (SELECT DISTINCT plugin FROM results WHERE run_id = ?1) AS used "
-        "WHERE plugin IS NOT NULL AND NOT EXISTS "
-        "(SELECT 1 FROM results WHERE plugin = used.plugin AND run_id != ?1)))",
-        SQL_INT(id));
+    struct query query =
+        QUERY(transaction.db,
+              "SELECT 1 FROM runs WHERE id = ?1 AND (json_extract(run, '$.report') IS NOT NULL "
+              "OR json_extract(run, '$.attachments') IS NOT NULL OR EXISTS "
+              "(SELECT 1 FROM (SELECT DISTINCT plugin FROM results WHERE run_id = ?1) AS used "
+              "WHERE plugin IS NOT NULL AND NOT EXISTS "
+              "(SELECT 1 FROM results WHERE plugin = used.plugin AND run_id != ?1)))",
+              SQL_INT(id));
     *holds = query_next(&query);
     return query_check(&query, err);
 }
@@ -204,7 +207,8 @@ static int measure_files(struct pass *pass, struct error *err)
 {
     if (pass->retention->size_bytes)
         pass->files_bytes = store_subfolder_bytes(pass->store, "plugins") +
-                            store_subfolder_bytes(pass->store, "reports");
+                            store_subfolder_bytes(pass->store, "reports") +
+                            store_subfolder_bytes(pass->store, "attachments");
     return measure(pass, err);
 }
 

@@ -1,17 +1,37 @@
+#include "store/attachments.h"
 #include "store/db.h"
-#include "store/reports.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <unistd.h>
 
-static char *run_to_string(const struct run *run)
+/* The JSON of a value that is to be stored. A row that could not be read again would fail every list
+ * that it is in, so such a value is refused. */
+static int encode(const struct codec *codec, const void *value, char **json, struct error *err)
+{
+    AUTO(free) void *copy = xcalloc(1, codec->size);
+    *json = codec_to_string(codec, value);
+    if (codec_parse(codec, *json, strlen(*json), copy, err) < 0)
+        return error_set(err, ERROR_INVALID, "this could not be read again if it were stored: %s",
+                         err->message);
+    codec_clear(codec, copy);
+    return 0;
+}
+
+/* The id and the results have their own columns and rows, and the report has its own field. */
+static int encode_run(const struct run *run, char **json, struct error *err)
 {
     struct run stored = *run;
     stored.id = 0;
     stored.results.count = 0;
-    return codec_to_string(&run_codec, &stored);
+    stored.attachments = (typeof(stored.attachments)){0};
+    LIST_EACH(attachment, run->attachments)
+        if (!run->report || !string_equal(attachment->name, run->report->name))
+            *LIST_ADD(stored.attachments) = *attachment;
+    int status = encode(&run_codec, &stored, json, err);
+    free(stored.attachments.items);
+    return status;
 }
 
 /* Takes over `value`. */
@@ -44,7 +64,8 @@ static int add_labels(sqlite3 *db, const struct run *run, struct error *err)
 
 static int insert_run(sqlite3 *db, struct run *run, struct error *err)
 {
-    AUTO(free) char *json = run_to_string(run);
+    AUTO(free) char *json = NULL;
+    TRY(encode_run(run, &json, err));
     TRY(EXECUTE(db, err,
                 "INSERT INTO runs (kind, state, created_ms, beside, run) "
                 "VALUES (?, ?, ?, nullif(?, 0), ?)",
@@ -71,7 +92,8 @@ static char *params_key(const param_list *params)
 static int insert_result(sqlite3 *db, const struct run *run, const struct result *result,
                          const struct samples *samples, struct error *err)
 {
-    AUTO(free) char *json = codec_to_string(&result_codec, result);
+    AUTO(free) char *json = NULL;
+    TRY(encode(&result_codec, result, &json, err));
     AUTO(free) char *params = params_key(&result->params);
     const struct device_info *device = run_device(run, result->device);
     const struct timing *timing = result_timing(result);
@@ -95,7 +117,8 @@ static int insert_result(sqlite3 *db, const struct run *run, const struct result
 
 int store_add_run(struct store *store, struct run *run, const struct job *job, struct error *err)
 {
-    AUTO(free) char *json = codec_to_string(&job_codec, job);
+    AUTO(free) char *json = NULL;
+    TRY(encode(&job_codec, job, &json, err));
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_write(store, &transaction, err));
     TRY(insert_run(transaction.db, run, err));
@@ -118,7 +141,8 @@ int store_add_ended_run(struct store *store, struct run *run, const struct sampl
 int store_update_run(struct store *store, const struct run *run, const struct result *result,
                      const struct samples *samples, struct error *err)
 {
-    AUTO(free) char *json = run_to_string(run);
+    AUTO(free) char *json = NULL;
+    TRY(encode_run(run, &json, err));
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_write(store, &transaction, err));
     TRY(EXECUTE(transaction.db, err, "UPDATE runs SET state = ?, run = ? WHERE id = ?",
@@ -141,8 +165,9 @@ int store_delete_run(struct store *store, int64_t id, struct error *err)
     TRY(transaction_write(store, &transaction, err));
     TRY(EXECUTE(transaction.db, err, "DELETE FROM runs WHERE id = ?", SQL_INT(id)));
     TRY(transaction_commit_deletion(&transaction, err));
-    AUTO(free) char *report = run.report ? store_report_path(store, run.report) : NULL;
-    if (report)
-        unlink(report);
+    LIST_EACH(attachment, run.attachments) {
+        AUTO(free) char *path = store_attachment_path(store, &run, attachment->name);
+        unlink(path);
+    }
     return 0;
 }

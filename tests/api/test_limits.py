@@ -4,30 +4,21 @@ import contextlib
 import http.client
 import json
 import os
-import re
 import resource
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from support import binary, datasets, sanitizers
+from support import datasets
 from support.client import multipart
 from support.doubling import QUICK, hold, install, library, manifest, problem, until, variant
+from support.memory import memory_mib
 from support.stored import execute, try_import
 
 MIB = 1 << 20
 ADD = {"kernel": "vector_add/reference"}
-
-
-def memory_mib(daemon, field="VmHWM"):
-    """The peak, by default. 0 for a sanitized build, which holds on to what is freed."""
-    if sanitizers.built_in(binary()):
-        return 0
-    status = Path(f"/proc/{daemon.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
 
 
 def post(path, body):

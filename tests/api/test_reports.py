@@ -1,5 +1,6 @@
 """Making, keeping and serving Nsight Compute's reports, with a stand-in for ncu."""
 
+import json
 import re
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from support import ROOT
 from support.doubling import until
 from support.fake_driver import ADD
+from support.memory import memory_mib
+from support.stored import execute
 
 NCU = ADD | {"kind": "profile", "tool": "ncu"}
 
@@ -31,6 +34,36 @@ def test_a_report_lasts_as_long_as_its_run(start):
     daemon.delete(f"/runs/{run['id']}").expect(200, 204)
     daemon.get(f"/reports/{name}").problem(404)
     assert not list((daemon.data / "reports").iterdir())
+
+
+def test_a_report_is_an_attachment_and_is_stored_as_it_always_was(start):
+    daemon = start()
+    run = daemon.run(**NCU)
+    assert run["attachments"] == [run["report"]]
+    attached = daemon.get(f"/runs/{run['id']}/attachments/{run['report']['name']}")
+    assert attached.body == daemon.get(f"/runs/{run['id']}/report").body
+    assert len(attached.body) == run["report"]["bytes"] > 0
+    ((stored,),) = execute(daemon.data, "SELECT run FROM runs")
+    assert "attachments" not in json.loads(stored)
+
+
+def test_a_large_report_does_not_pass_through_the_daemon_s_memory(start):
+    size = 64 << 20
+    daemon = start(FAKE_NCU_BYTES=str(size))
+    daemon.run(**ADD)
+    before = memory_mib(daemon)
+    run = daemon.run(**NCU)
+    body = daemon.get(f"/runs/{run['id']}/report").body
+    assert (len(body), run["report"]["bytes"]) == (size, size)
+    assert body.startswith(b"\n--clock-control=none\n")
+    assert memory_mib(daemon) - before < 16
+
+
+def test_a_report_over_the_limit_is_refused(start):
+    run = start(FAKE_NCU_BYTES=str((1 << 30) + 1)).run(**NCU)
+    assert (run["state"], run["results"][0]["status"]) == ("failed", "ok")
+    assert "over the limit of 1073741824 bytes" in run["message"]
+    assert not run.keys() & {"report", "attachments"}
 
 
 def test_reports_are_found_by_tag_and_never_share_a_name(start):
@@ -58,6 +91,7 @@ def test_a_tag_becomes_a_plain_file_name(start):
         ("forbidden", "NVreg_RestrictProfilingToAdminUsers=0"),
         ("nothing", "no kernel to profile"),
         ("link", "not a plain file"),
+        ("hard_link", "not a plain file"),
         ("pipe", "not a plain file"),
     ],
 )
@@ -67,6 +101,7 @@ def test_a_failure_of_ncu_keeps_the_timings(start, fault, cause):
     assert (run["state"], run["results"][0]["status"]) == ("failed", "ok")
     assert cause in run["message"]
     assert cause in daemon.get(f"/runs/{run['id']}/report").problem(404)
+    assert not list((daemon.data / "reports").iterdir())
 
 
 def test_a_run_can_be_cancelled_while_ncu_works(start):

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 from support.doubling import QUICK, hold, install, until
 from support.fake_driver import ADD
-from support.stored import check_filters, execute, refusal, run_ids, try_import
+from support.stored import attach, check_filters, execute, refusal, run_ids, try_import
 
 DAY_MS = 86_400_000
 
@@ -100,12 +100,17 @@ def add_report(daemon, _):
     return run["id"], daemon.data / "reports" / run["report"]["name"]
 
 
+def add_attachment(daemon, _):
+    id_ = try_import(daemon).json["id"]
+    return id_, attach(daemon.data, id_, "build.log", b"")
+
+
 def add_version(daemon, edition):
     id_ = install(daemon, edition=edition)["id"]
     return daemon.run(kernel="twice/plain", **QUICK)["id"], daemon.data / "plugins" / f"{id_}.so"
 
 
-@pytest.mark.parametrize("add", [add_report, add_version])
+@pytest.mark.parametrize("add", [add_report, add_attachment, add_version])
 def test_files_that_go_with_a_run_count_before_the_next_run_goes(fake_driver, add):
     daemon = fake_driver.start(env={"KGAUGE_NCU": str(ROOT / "tests" / "fakes" / "ncu")})
     ids, files = zip(*(add(daemon, edition) for edition in range(4)), strict=True)

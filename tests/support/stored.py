@@ -17,6 +17,16 @@ def execute(folder: Path, sql: str, *values: Any) -> list[Any]:
         return db.execute(sql, values).fetchall()
 
 
+def attach(folder: Path, run_id: int, name: str, contents: bytes) -> Path:
+    """Gives a stored run one attachment, and returns its file."""
+    path = folder / "attachments" / f"{run_id}-{name}"
+    path.write_bytes(contents)
+    listed = "json_array(json_object('name', ?, 'bytes', ?))"
+    sql = f"UPDATE runs SET run = json_set(run, '$.attachments', {listed}) WHERE id = ?"
+    execute(folder, sql, name, len(contents), run_id)
+    return path
+
+
 def damage_table(folder: Path, name: str) -> None:
     ((page,),) = execute(folder, "SELECT rootpage FROM sqlite_master WHERE name = ?", name)
     ((size,),) = execute(folder, "PRAGMA page_size")

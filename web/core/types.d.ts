@@ -119,9 +119,11 @@ interface GateCase extends Ratio {
   changes: {field: string; baseline?: unknown; candidate?: unknown}[];
 }
 
+interface Attachment {name: string; bytes: number}
+
 interface Run {
   id: number; kind: string; state: string; message?: string; verdict?: string; cases?: GateCase[];
-  case_counts?: Params; report?: {name: string; bytes: number}; queue_position?: number;
+  case_counts?: Params; report?: Attachment; attachments?: Attachment[]; queue_position?: number;
   progress: {done: number; total: number; kernel?: string; stage?: string}; counts: Params;
   kernels: string[]; devices: string[]; tags: Strings; source?: string; created_at: string;
   started_at?: string; finished_at?: string; request: Record<string, any>;

@@ -64,6 +64,8 @@ function downloads(run) {
   const formats = timed ? EXPORTS : [EXPORTS[0], ['SM map as text', 'map', 'txt']];
   return menu('Download', [
     reportButton(run),
+    (run.attachments ?? []).filter((file) => file.name !== run.report?.name).map((file) =>
+      download(`${file.name} (${bytes(file.bytes)})`, `${path}/attachments/${file.name}`, file.name)),
     formats.map(([label, format, ending]) =>
       download(label, address(path, {format}), `${name}.${ending}`)),
     timed && download('Every sample', `${path}/samples`, `${name}.samples.json`),

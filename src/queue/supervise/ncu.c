@@ -1,14 +1,9 @@
 #include "queue/supervise/ncu.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/folder.h"
-#include "queue/supervise/worker_user.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Beyond a point's own deadline, for ncu to start, or to write its report. */
@@ -96,7 +91,7 @@ static int make_command(const struct job *job, const char *path, string_list *co
     return 0;
 }
 
-/* ncu's own complaints, which it marks. */
+/* Adds the first two lines that ncu marked as errors. */
 static void add_complaints(const char *output, struct error *err)
 {
     static const char mark[] = "==ERROR== ";
@@ -108,10 +103,10 @@ static void add_complaints(const char *output, struct error *err)
 }
 
 /* Even after an error, ncu may go on and write a report that lacks a kernel. */
-static int judge_end(struct process *worker, const char *path, struct error *err)
+static int check_end(struct process *worker, const char *path, struct error *err)
 {
     AUTO(free) char *output = process_take_output(worker) ?: xstrdup("");
-    bool exited_well = string_equal(process_fate(worker), "exited with status 0");
+    bool exited_well = process_succeeded(worker);
     if (exited_well && access(path, R_OK) == 0)
         return 0;
     if (exited_well)
@@ -154,8 +149,8 @@ static int follow(struct process *worker, const struct worker_slot *slot, const 
     }
 }
 
-static int run_ncu(const struct worker_slot *slot, const struct job *job,
-                   const struct observer *observer, const char *path, struct error *err)
+int ncu_capture(const struct worker_slot *slot, const struct job *job,
+                const struct observer *observer, const char *path, struct error *err)
 {
     SCOPED(string_list_clear) string_list command = {0};
     SCOPED(text_clear) struct text frame = {0};
@@ -166,27 +161,5 @@ static int run_ncu(const struct worker_slot *slot, const struct job *job,
     message_encode(&(struct message){.type = MESSAGE_JOB, .job = (struct job *)job}, &frame);
     process_send(worker, frame.data, frame.length);
     TRY(follow(worker, slot, job, observer, err));
-    return judge_end(worker, path, err);
-}
-
-/* A plugin, even another GPU's, can at any time put a pipe in its place, or a link to one of the
- * daemon's own files. So what is checked is what was opened. */
-static int read_report(const char *path, struct text *report, struct error *err)
-{
-    struct stat status;
-    SCOPED(fd_close) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_nlink != 1)
-        return error_set(err, ERROR_UNAVAILABLE, "ncu's report is not a plain file");
-    return fd_read_all(fd, path, REPORT_LIMIT_BYTES, report, err);
-}
-
-int ncu_capture(const struct worker_slot *slot, const struct job *job,
-                const struct observer *observer, struct text *report, struct error *err)
-{
-    AUTO(free) char *folder = NULL;
-    TRY(worker_scratch_folder(&folder, err));
-    AUTO(free) char *path = xasprintf("%s/report.ncu-rep", folder);
-    int status = run_ncu(slot, job, observer, path, err) < 0 ? -1 : read_report(path, report, err);
-    folder_remove(folder);
-    return status;
+    return check_end(worker, path, err);
 }

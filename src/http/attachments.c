@@ -1,6 +1,7 @@
-/* Nsight Compute's reports. */
-#include "store/reports.h"
+/* A run's attachments, and the routes that find Nsight Compute's reports among them. */
+#include "store/attachments.h"
 
+#include "base/suggest.h"
 #include "http/routes.h"
 #include "store/runs.h"
 
@@ -8,11 +9,28 @@
 
 enum { PAGE_DEFAULT = 50, PAGE_LIMIT = 1000 };
 
-/* A report's name has nothing in it that a header would need to escape. */
-static int reply_report(struct call *call, const struct run *run, struct error *err)
+/* An attachment's name has nothing in it that a header would need to escape. */
+static int reply_attachment(struct call *call, const struct run *run, const char *name,
+                            struct error *err)
 {
-    AUTO(free) char *path = store_report_path(call->service->store, run->report);
-    return reply_download(call, path, run->report->name, err);
+    AUTO(free) char *path = store_attachment_path(call->service->store, run, name);
+    return reply_download(call, path, name, err);
+}
+
+int get_attachment(struct call *call, struct error *err)
+{
+    SCOPED(run_clear) struct run run = {0};
+    const char *name = call->second_argument;
+    int64_t id = 0;
+    TRY(run_read_id(call->argument, &id, err));
+    TRY(store_read_run(call->service->store, id, RUN_ALONE, &run, err));
+    if (run_attachment(&run, name))
+        return reply_attachment(call, &run, name, err);
+    struct suggestion suggestion = {.given = name};
+    LIST_EACH(attachment, run.attachments)
+        suggest_offer(&suggestion, attachment->name);
+    error_format(err, ERROR_NOT_FOUND, "run %" PRId64 " has no attachment \"%.200s\"", id, name);
+    return suggest_explain(&suggestion, err);
 }
 
 int get_run_report(struct call *call, struct error *err)
@@ -22,7 +40,7 @@ int get_run_report(struct call *call, struct error *err)
     TRY(run_read_id(call->argument, &id, err));
     TRY(store_read_run(call->service->store, id, RUN_ALONE, &run, err));
     if (run.report)
-        return reply_report(call, &run, err);
+        return reply_attachment(call, &run, run.report->name, err);
     if (!string_equal(cJSON_GetStringValue(json_get(run.request, "tool")), "ncu"))
         return error_set(
             err, ERROR_NOT_FOUND,
@@ -41,7 +59,7 @@ int get_report(struct call *call, struct error *err)
     const char *tag = call_query(call, "tag");
     TRY(store_list_reports(call->service->store, name, tag, 1, &runs, err));
     if (runs.count)
-        return reply_report(call, &runs.items[0], err);
+        return reply_attachment(call, &runs.items[0], runs.items[0].report->name, err);
     return error_set(err, ERROR_NOT_FOUND, "there is no report%s%.200s%s; GET /reports lists them",
                      name ? " named " : "", name ?: "", tag ? " with that tag" : "");
 }
@@ -54,7 +72,7 @@ int get_reports(struct call *call, struct error *err)
     TRY(store_list_reports(call->service->store, NULL, call_query(call, "tag"), limit, &runs, err));
     cJSON *reply = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(reply, "reports");
     LIST_EACH(run, runs) {
-        cJSON *json = codec_write(&report_file_codec, run->report);
+        cJSON *json = codec_write(&attachment_codec, run->report);
         json_put(json, "run", codec_write(&codec_int, &run->id));
         json_put(json, "created_at", codec_write(&timestamp_codec, &run->finished_ms));
         cJSON_AddItemToArray(list, json);
