@@ -4,7 +4,8 @@
 #include "model/run.h"
 #include "store/store.h"
 
-/* Stores a queued run, and sets its id. */
+/* Stores a queued run, and sets its id. It is ERROR_INVALID if one of the job's plugins or data sets
+ * has been deleted since the job was planned. */
 int store_add_run(struct store *store, struct run *run, const struct job *job, struct error *err);
 
 /* Stores a run that has already ended, and sets its id. `samples` has an item for each result. */
@@ -15,7 +16,7 @@ int store_add_ended_run(struct store *store, struct run *run, const struct sampl
 int store_update_run(struct store *store, const struct run *run, const struct result *result,
                      const struct samples *samples, struct error *err);
 
-/* A run that has not ended is ERROR_CONFLICT. */
+/* Deletes a run with its attachments. One that has not ended is ERROR_CONFLICT. */
 int store_delete_run(struct store *store, int64_t id, struct error *err);
 
 enum run_detail {
@@ -34,7 +35,7 @@ int store_find_run_by_key(struct store *store, const char *key, struct run *run,
 int store_read_job(struct store *store, int64_t id, struct job *job, struct error *err);
 
 /* Calls `visit` for each of RUN_WITH_RESULTS, in order, or unless `only` is -1, for the one with that
- * index. It may not call the store, and its failure ends the visit. */
+ * index. No connection to the database is held during a call. Its failure ends the visit. */
 typedef int samples_visitor(void *context, const struct result *, const struct samples *,
                             struct error *err);
 int store_visit_samples(struct store *store, int64_t id, int64_t only, samples_visitor *visit,

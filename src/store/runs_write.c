@@ -115,12 +115,38 @@ static int insert_result(sqlite3 *db, const struct run *run, const struct result
                    SQL_BLOB(packed.data, packed.length));
 }
 
+static int check_exists(sqlite3 *db, const char *sql, const char *id, const char *what,
+                        const char *name, struct error *err)
+{
+    SCOPED(query_end) struct query query = QUERY(db, sql, SQL_TEXT(id));
+    if (query_next(&query))
+        return 0;
+    TRY(query_check(&query, err));
+    return error_set(err, ERROR_INVALID,
+                     "the %s \"%s\" was deleted while this run was being planned; upload it again",
+                     what, name);
+}
+
+/* A plugin or data set that a stored job names cannot be deleted. Until the job is stored it can, so
+ * the transaction that stores the job checks that they are all still there. */
+static int check_job_files(sqlite3 *db, const struct job *job, struct error *err)
+{
+    LIST_EACH(plugin, job->plugins)
+        TRY(check_exists(db, "SELECT 1 FROM plugins WHERE id = ?", plugin->id, "plugin",
+                         plugin->filename, err));
+    LIST_EACH(dataset, job->datasets)
+        TRY(check_exists(db, "SELECT 1 FROM datasets WHERE id = ?", dataset->id, "data set",
+                         dataset->name, err));
+    return 0;
+}
+
 int store_add_run(struct store *store, struct run *run, const struct job *job, struct error *err)
 {
     AUTO(free) char *json = NULL;
     TRY(encode(&job_codec, job, &json, err));
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(transaction_write(store, &transaction, err));
+    TRY(check_job_files(transaction.db, job, err));
     TRY(insert_run(transaction.db, run, err));
     TRY(EXECUTE(transaction.db, err, "INSERT INTO jobs VALUES (?, ?)", SQL_INT(run->id),
                 SQL_TEXT(json)));

@@ -2,11 +2,14 @@
 
 import contextlib
 import os
+import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from support import datasets
 from support.doubling import QUICK, hold, install, until, variant
 from support.stored import damage_table, execute, refusal, try_import
 
@@ -135,6 +138,22 @@ def test_bad_start_names_its_cause(daemon, tmp_path):
     assert "not a folder" in refusal("--data", daemon.data / "admin.token")
     assert "did you mean --plugins" in refusal(*data, "--plugin", "x")
     assert "needs a value" in refusal("--data")
+
+
+@pytest.mark.parametrize("table", ["datasets", "plugins"])
+def test_a_run_is_refused_if_what_it_needs_is_deleted_while_it_is_planned(daemon, table):
+    plugin = install(daemon)["id"]
+    dataset = datasets.upload(daemon, "ramp.csv", b"1,2,3,4")["id"]
+    request = {"kernel": f"twice/plain@{plugin}", "inputs": {"x": {"dataset": "ramp"}}, **QUICK}
+    connection = sqlite3.connect(daemon.data / "kgauge.db", isolation_level=None)
+    with contextlib.closing(connection) as db, ThreadPoolExecutor(1) as pool:
+        db.execute("BEGIN IMMEDIATE")
+        db.execute(f"DELETE FROM {table} WHERE id IN (?, ?)", (plugin, dataset))
+        posted = pool.submit(daemon.post, "/runs", request)
+        time.sleep(0.5)  # for it to be planned, and wait for the lock; if not, it is refused sooner
+        db.execute("COMMIT")
+    assert ("data set" if table == "datasets" else "plugin") in posted.result().problem(422)
+    assert not daemon.get("/runs").expect(200)["runs"]
 
 
 def count_connections(daemon):
