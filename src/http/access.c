@@ -71,7 +71,7 @@ static int check_tokenless(const struct call *call, enum scope needed, struct er
                          "this needs %s; send \"Authorization: Bearer TOKEN\", with the contents "
                          "of admin.token in the daemon's data folder, or a token made from it",
                          needed == SCOPE_ADMIN ? "an admin token" : "a token");
-    /* A web page can point a name of its own at 127.0.0.1, but cannot hide that name. */
+    /* A web page can make its own domain resolve to 127.0.0.1, but Host then shows that domain. */
     const char *host = call_header(call, "Host");
     if (host && !authority_is_loopback(host))
         return error_set(err, ERROR_FORBIDDEN,

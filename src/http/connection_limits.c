@@ -87,7 +87,7 @@ static void forget(struct http_client *client)
     client->dropped = true;
 }
 
-/* Its own thread then wakes, and frees what it holds. */
+/* Shuts the client's socket. The connection's thread then wakes, and frees what it holds. */
 static void drop(struct http_client *client)
 {
     shutdown(client->fd, SHUT_RDWR);
@@ -151,7 +151,7 @@ struct http_client *http_client_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-/* One that is alone always fits: its route's limit bounds it. */
+/* A transfer always fits if no other holds memory, since its route's limit bounds it. */
 static bool fits(const struct http_client *client, size_t bytes, bool upload)
 {
     size_t others = client->limits->held_bytes[upload];

@@ -24,7 +24,7 @@ int delete_dataset(struct call *call, struct error *err)
     return reply_empty(call);
 }
 
-/* A form has only text, and a browser's sends its empty fields too. */
+/* Makes a form's field into JSON. Browsers send the fields that were left empty too. */
 static cJSON *field_value(const struct part *part)
 {
     const char *text = text_string(&part->data);

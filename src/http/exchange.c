@@ -124,8 +124,8 @@ bool exchange_receive(struct exchange *exchange, const char *bytes, size_t lengt
     return exchange->received_bytes <= body_limit(exchange->route) + DRAIN_LIMIT;
 }
 
-/* A token can be revoked while its body is on the way. The last of the disk is kept for the runs that
- * were accepted, for deleting, and for tokens. */
+/* Checks the token again, since it can be revoked while the body is on its way. Also refuses a body
+ * when the disk is nearly full: that room is kept for accepted runs, deletions and tokens. */
 static int admit_body(struct exchange *exchange, struct error *err)
 {
     TRY(access_check(&exchange->call, exchange->route->scope, err));
@@ -134,7 +134,8 @@ static int admit_body(struct exchange *exchange, struct error *err)
     return store_check_room(exchange->call.service->store, exchange->received_bytes, err);
 }
 
-/* A download takes no memory, but a descriptor, and only an admin may have any number of those. */
+/* A download holds a descriptor and no memory. Counting it as memory limits how many are open, except
+ * on the admin's routes. */
 static size_t reply_weight(const struct exchange *exchange)
 {
     if (exchange->call.file_fd < 0)
@@ -142,7 +143,8 @@ static size_t reply_weight(const struct exchange *exchange)
     return exchange->route->scope == SCOPE_ADMIN ? 0 : DOWNLOAD_WEIGHT_BYTES;
 }
 
-/* A reply is in memory until its client has read it. One that tells of a change is never refused. */
+/* A reply is in memory until its client has read it. Only a reply to a read can be refused for
+ * that, since a client must learn of a change that was made. */
 static int admit_reply(struct exchange *exchange, struct error *err)
 {
     struct call *call = &exchange->call;

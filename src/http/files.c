@@ -1,4 +1,4 @@
-/* What was uploaded, handed back so that another kgauge can run it. */
+/* Downloads of plugins and data sets, so that another kgauge can run them. */
 #include "http/routes.h"
 #include "store/datasets.h"
 #include "store/plugins.h"

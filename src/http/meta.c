@@ -1,4 +1,4 @@
-/* What the daemon says of itself. */
+/* The daemon's health, and its OpenAPI document. */
 #include "base/asset.h"
 #include "http/routes.h"
 

@@ -69,8 +69,8 @@ int get_plugin(struct call *call, struct error *err)
     return reply_json(call, 200, reply);
 }
 
-/* A header's file name is its path from the source's folder. A client that drops the folders, as curl
- * does, is served too, where the bare name fits one part alone. */
+/* A header's file name is its path from the source's folder. Some clients, such as curl, drop the
+ * folders. The bare name is then enough, if only one part has it. */
 static int read_header(void *context, const char *path, bool search, struct text *saved,
                        struct error *err)
 {

@@ -27,7 +27,8 @@ static enum MHD_Result refuse(void *context, struct MHD_Connection *connection, 
     return MHD_NO;
 }
 
-/* A server with no socket tries them, so that a fault is found before any queued run starts. */
+/* Tries the certificate and key in a server with no socket, so that a fault in them is found before
+ * any queued run starts. */
 static bool can_serve(const struct tls *tls)
 {
     struct MHD_Daemon *trial =

@@ -97,7 +97,7 @@ static int describe_problem(const struct problem *problem, struct result *result
 }
 
 /* Beside a run, the problem is as that run defined it, whatever has been uploaded since. */
-static int follow_peer(const struct run *beside, struct result *result, struct error *err)
+static int use_beside_problem(const struct run *beside, struct result *result, struct error *err)
 {
     const struct result *peer = NULL;
     LIST_EACH(theirs, beside->results)
@@ -132,7 +132,7 @@ static int place_result(const struct importer *importer, const struct import_res
                            "the problem's params",
                            param->name);
     if (importer->beside)
-        TRY(follow_peer(importer->beside, result, err));
+        TRY(use_beside_problem(importer->beside, result, err));
     params_set_all(&result->params, &given->variant_params);
     params_set_all(&result->variant_params, &given->variant_params);
     return 0;

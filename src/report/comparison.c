@@ -11,7 +11,8 @@ const char comparison_note[] =
     "This is advice, not a verdict: the runs were measured apart, and their intervals know nothing "
     "of what else changed in between. A gate runs both sides together.";
 
-/* What bears on a timing. Devices go by their kind, since ids differ between machines. */
+/* The conditions that affect a run's timings. Devices are keyed by kind, since their ids differ
+ * between machines. */
 static cJSON *describe_conditions(const struct run *run)
 {
     static const char *const settings[] = {"cache", "seed", "inputs", "iterations", "warmup"};
@@ -76,7 +77,7 @@ static struct compared_row make_row(const struct result *a, const struct result 
 }
 
 /* One run's results, each with its partner in the other, or NULL. */
-struct party {
+struct paired_run {
     const struct run *run;
     const struct result **partners;
 };
@@ -94,18 +95,18 @@ static bool same_kernel_and_sizes(const struct result *a, const struct result *b
 }
 
 /* Of a gate, only the candidates take part. */
-static bool is_free(const struct party *party, size_t index)
+static bool is_unpaired(const struct paired_run *side, size_t index)
 {
-    return !party->partners[index] && !result_is_baseline(&party->run->results.items[index]);
+    return !side->partners[index] && !result_is_baseline(&side->run->results.items[index]);
 }
 
-/* The first free result that is like this one, or -1. With `alone`, it must be the only one. */
-static ptrdiff_t find_like(const struct party *party, const struct result *result, likeness *alike,
-                           bool alone)
+/* The first unpaired result that is like this one, or -1. With `alone`, it must be the only one. */
+static ptrdiff_t find_like(const struct paired_run *side, const struct result *result,
+                           likeness *alike, bool alone)
 {
     ptrdiff_t found = -1;
-    for (size_t i = 0; i < party->run->results.count && (alone || found < 0); i++)
-        if (is_free(party, i) && alike(result, &party->run->results.items[i])) {
+    for (size_t i = 0; i < side->run->results.count && (alone || found < 0); i++)
+        if (is_unpaired(side, i) && alike(result, &side->run->results.items[i])) {
             if (found >= 0)
                 return -1;
             found = (ptrdiff_t)i;
@@ -113,11 +114,12 @@ static ptrdiff_t find_like(const struct party *party, const struct result *resul
     return found;
 }
 
-static void pair_up(const struct party *a, const struct party *b, likeness *alike, bool alone)
+static void pair_up(const struct paired_run *a, const struct paired_run *b, likeness *alike,
+                    bool alone)
 {
     for (size_t i = 0; i < a->run->results.count; i++) {
         const struct result *result = &a->run->results.items[i];
-        ptrdiff_t other = is_free(a, i) ? find_like(b, result, alike, alone) : -1;
+        ptrdiff_t other = is_unpaired(a, i) ? find_like(b, result, alike, alone) : -1;
         if (other < 0 || (alone && find_like(a, result, alike, true) < 0))
             continue;
         a->partners[i] = &b->run->results.items[other];
@@ -134,7 +136,7 @@ struct run_comparison runs_compare(const struct run *a, const struct run *b)
 
     AUTO(free) const struct result **for_a = xcalloc(a->results.count, sizeof(struct result *));
     AUTO(free) const struct result **for_b = xcalloc(b->results.count, sizeof(struct result *));
-    const struct party first = {a, for_a}, second = {b, for_b};
+    const struct paired_run first = {a, for_a}, second = {b, for_b};
     pair_up(&first, &second, same_point, false);
     pair_up(&first, &second, same_kernel_and_sizes, true);
     pair_up(&first, &second, result_same_sizes, true);
@@ -142,7 +144,7 @@ struct run_comparison runs_compare(const struct run *a, const struct run *b)
         if (!result_is_baseline(&a->results.items[i]))
             *LIST_ADD(comparison.rows) = make_row(&a->results.items[i], for_a[i]);
     for (size_t i = 0; i < b->results.count; i++)
-        if (is_free(&second, i))
+        if (is_unpaired(&second, i))
             *LIST_ADD(comparison.rows) = make_row(NULL, &b->results.items[i]);
     return comparison;
 }

@@ -1,4 +1,5 @@
-/* Two stored runs side by side. It is advice: unlike a gate's sides, they were measured apart. */
+/* Two stored runs side by side. Unlike a gate's two sides, they were measured at different times,
+ * so the comparison is only a guide. */
 #pragma once
 
 #include "model/run.h"

@@ -23,7 +23,7 @@ struct test {
     struct text output;
 };
 
-/* Fit for both text and attributes. What XML 1.0 cannot hold in any form becomes U+FFFD. */
+/* Escapes text for an element or an attribute. A character that XML 1.0 forbids becomes U+FFFD. */
 static void add_escaped(struct text *out, const char *text)
 {
     for (const char *c = text, *end = text + strlen(text); c < end;) {

@@ -5,7 +5,7 @@
 
 enum { COLUMNS = 3, BAR_WIDTH = 11, SLICES = 10, SLICE_WIDTH = 40 };
 
-/* Anything above nothing shows. */
+/* Any value above zero gets at least one cell of the bar. */
 static void add_bar(struct text *out, int64_t value, int64_t most, int width)
 {
     double filled = value > 0 ? MAX(1, (double)value / (double)most * width) : 0;
@@ -44,8 +44,8 @@ static void add_spread(const struct spread *spread, struct text *out)
     text_add(out, "\n");
 }
 
-/* A whole number of the timer's steps, since slices that held more or fewer of them would show
- * gaps and waves that the launch did not have. */
+/* A slice is a whole number of the timer's steps. Otherwise some slices would hold more steps than
+ * others, and show gaps and waves that the launch did not have. */
 static uint64_t slice_length_ns(const struct mapped_launch *launch)
 {
     uint64_t last_ns = MAX(launch->last_start_ns, 0), step_ns = last_ns;

@@ -49,7 +49,8 @@ static void add_page(const struct page *page, struct text *out)
     add_part(&page->notes, out);
 }
 
-/* One line, between more backticks than it has in a row. */
+/* Adds text as a code span on one line. Its fence is longer than any run of backticks in the
+ * text. */
 static void add_span(struct text *out, const char *text)
 {
     SCOPED(text_clear) struct text line = {0}, fence = {0};

@@ -25,8 +25,8 @@ static int compare_speed(const void *a, const void *b)
     return first < second ? -1 : first > second;
 }
 
-/* NULL if they can be ranked together. The CPU has one clock, which stands beside either of a
- * GPU's. */
+/* Why two results cannot be ranked together, or NULL. The CPU has one clock, so its results can be
+ * ranked with a GPU's on either clock. */
 static const char *why_apart(const struct result *a, const struct result *b)
 {
     if (!string_equal(a->problem_id, b->problem_id))
@@ -51,7 +51,8 @@ static bool same_variant(const struct result *a, const struct result *b)
            (a->imported ? a->imported->run : 0) == (b->imported ? b->imported->run : 0);
 }
 
-/* A tie is with the fastest of a rank, so that a chain of near neighbours does not become one. */
+/* A result shares a rank only if it ties with that rank's fastest. Otherwise a long chain of close
+ * results would all have one rank. */
 static void set_ranks(const members *group, double precision)
 {
     struct result **sorted = group->items;
@@ -115,7 +116,7 @@ static void warn_apart(struct result *result, const struct result *other, const 
                 "this is not ranked with %s, which was measured with %s", other->kernel, why);
 }
 
-/* Equal for results of equal sizes. It spares a large sweep most comparisons of its parameters. */
+/* A hash of a result's sizes, so that a large sweep need not compare every pair's parameters. */
 static uint64_t fingerprint(const struct result *result)
 {
     uint64_t sum = 0;
@@ -132,7 +133,8 @@ static uint64_t fingerprint(const struct result *result)
 static void gather(struct run *run, const uint64_t *fingerprints, struct result *first,
                    members *group)
 {
-    /* The first on a GPU, once there is one, since that sets the group's clock. */
+    /* Others are compared with this: the group's first GPU result, which sets its clock, or until
+     * there is one, its first result. */
     struct result *model = first;
     uint64_t wanted = fingerprints[first - run->results.items];
     *LIST_ADD(*group) = first;

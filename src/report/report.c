@@ -11,7 +11,8 @@ static int compare_marks(const void *a, const void *b)
     return (int)((first->index - second->index) * SIDE_COUNT + first->side - second->side);
 }
 
-/* Results keep the order in which they were stored, as their samples do. Cases take the plan's. */
+/* Moves a gate's cases out of its results and into the order of its plan. The results stay in the
+ * order in which they were stored, as their samples do. */
 static void gather_cases(struct run *run)
 {
     AUTO(free) struct result *sorted = xcalloc(run->results.count, sizeof(struct result));

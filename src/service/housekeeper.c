@@ -20,7 +20,7 @@ struct housekeeper {
     pthread_t thread;
 };
 
-static void sweep(struct housekeeper *self)
+static void apply_retention(struct housekeeper *self)
 {
     struct retention_outcome outcome;
     struct error err;
@@ -40,7 +40,7 @@ static void *work(void *context)
 {
     struct housekeeper *self = context;
     while (!self->stop) {
-        sweep(self);
+        apply_retention(self);
         poll(&(struct pollfd){self->wake_fd, POLLIN}, 1, PERIOD_MS);
     }
     return NULL;

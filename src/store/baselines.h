@@ -1,5 +1,5 @@
-/* Baselines: names that each pin one version of some plugins. They are changed only by one who
- * holds the registry, so that a pinned plugin is never retired. */
+/* Baselines: names that each pin one version of some plugins. A caller that changes one must hold
+ * the registry, so that a plugin cannot be retired while it is being pinned. */
 #pragma once
 
 #include "catalog/plugin.h"

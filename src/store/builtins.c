@@ -8,7 +8,8 @@
 #include <libgen.h>
 #include <unistd.h>
 
-/* The asset whose name is the same as this one's up to `keep_until`, and then has `ending`. */
+/* The contents of a related asset, or none. Its name is this one's, with `ending` in place of
+ * everything from `keep_until` on. */
 static struct bytes sibling(const struct asset *asset, const char *keep_until, const char *ending)
 {
     AUTO(free)

@@ -1,4 +1,5 @@
-/* Devices' measured ceilings, kept by UUID, name and driver: a change in any measures them anew. */
+/* Devices' measured ceilings, kept by UUID, name and driver. If any of those changes, the ceilings
+ * are measured again. */
 #pragma once
 
 #include "model/device.h"

@@ -56,7 +56,7 @@ static int no_such_dataset(sqlite3 *db, const char *name, struct error *err)
     return suggest_explain(&suggestion, err);
 }
 
-/* At least one, newest first. */
+/* Adds the data sets that a name or id means, newest first. Fails if there is none. */
 static int select_matches(sqlite3 *db, const char *name, dataset_list *found, struct error *err)
 {
     TRY(select_by_name(db, name, found, err));
@@ -112,7 +112,7 @@ int store_add_dataset(struct store *store, struct dataset *dataset, const struct
     SCOPED(transaction_end) struct transaction transaction = {0};
     TRY(file_replace(path, elements->data, elements->length, 0444, err));
     TRY(transaction_write(store, &transaction, err));
-    if (access(path, F_OK) < 0) /* a deletion came between */
+    if (access(path, F_OK) < 0) /* it was deleted before the transaction began */
         TRY(file_replace(path, elements->data, elements->length, 0444, err));
     TRY(add_row(transaction.db, dataset, known, err));
     return transaction_commit(&transaction, err);

@@ -1,5 +1,5 @@
 /* Uploaded data sets. The newest of a name is its current version. A `name` here may also be an id,
- * or a unique prefix of one. What these give, the caller clears. */
+ * or a unique prefix of one. The caller clears whatever these functions return. */
 #pragma once
 
 #include "dataset/dataset.h"
@@ -18,8 +18,8 @@ int store_find_dataset(struct store *store, const char *name, struct dataset *da
 int store_list_datasets(struct store *store, const char *name, dataset_list *datasets,
                         struct error *err);
 
-/* Deletes every version of a name, or an id under every name. It is ERROR_CONFLICT if that would
- * take elements from a run that has not ended. */
+/* Deletes every version of a name, or an id under every name. It is ERROR_CONFLICT if a run that
+ * has not ended needs the data set's file. */
 int store_delete_dataset(struct store *store, const char *name, struct error *err);
 
 /* The caller frees it. */

@@ -50,7 +50,8 @@ static char *manifest_path(const char *path)
     return NULL;
 }
 
-static void sign(const char *path, struct text *signature, int64_t *changed_ms)
+/* Adds what stat() says of a file to `signature`, and raises `changed_ms` to its last change. */
+static void add_to_signature(const char *path, struct text *signature, int64_t *changed_ms)
 {
     struct stat status;
     if (!path || stat(path, &status) < 0)
@@ -102,10 +103,10 @@ static bool refresh(const struct scan *scan, struct watched_file *file)
     AUTO(free) char *manifest = manifest_path(file->path);
     SCOPED(text_clear) struct text signature = {0};
     int64_t changed_ms = 0;
-    sign(file->path, &signature, &changed_ms);
-    sign(manifest, &signature, &changed_ms);
+    add_to_signature(file->path, &signature, &changed_ms);
+    add_to_signature(manifest, &signature, &changed_ms);
     LIST_EACH(header, file->headers)
-        sign(*header, &signature, &changed_ms);
+        add_to_signature(*header, &signature, &changed_ms);
     if (string_equal(file->signature, text_string(&signature)))
         return false;
     bool settled = llabs(clock_unix_ms() - changed_ms) > SETTLED_MS;

@@ -53,7 +53,7 @@ static char *describe_file(const struct store *store)
 void store_seal(const struct store *store)
 {
     AUTO(free) char *seal = describe_file(store);
-    fd_write_all(store->lock_fd, seal, strlen(seal)); /* without it, the next start only checks */
+    fd_write_all(store->lock_fd, seal, strlen(seal)); /* if this fails, the next start is slower */
 }
 
 bool store_unseal(const struct store *store)

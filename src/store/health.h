@@ -8,8 +8,8 @@
 /* Reads every page. With `thorough`, the indexes are also compared with their tables. */
 int db_check_integrity(sqlite3 *db, bool thorough, struct error *err);
 
-/* Refuses a database that has been emptied or has gone from beside its log, which SQLite would take
- * for a new one. */
+/* Refuses a database file that has been emptied, or that is missing while its log is still there.
+ * SQLite would take either for a new database. */
 int store_check_present(const struct store *store, struct error *err);
 
 /* A clean close seals the database: it notes the file's identity in the lock file. Unsealing says

@@ -1,4 +1,4 @@
-/* What triggers keep up as runs are stored: series of timings, and counts of all there has been. */
+/* Series of timings, and counts of runs and results. SQL triggers update both as runs are stored. */
 #pragma once
 
 #include "model/series.h"
@@ -22,5 +22,6 @@ struct history_filter {
 int store_read_history(struct store *store, const struct history_filter *filter, series_list *list,
                        int64_t *next, struct error *err);
 
-/* By the names "runs KIND STATE", "gates VERDICT" and "results STATUS". Deletions lower none. */
+/* Reads the counts, under the names "runs KIND STATE", "gates VERDICT" and "results STATUS".
+ * Deleting a run does not lower them. */
 int store_read_tallies(struct store *store, param_list *tallies, struct error *err);

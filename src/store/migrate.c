@@ -24,7 +24,8 @@ static int64_t newest_version(void)
     return count;
 }
 
-/* A large one takes too long to read at every start, so that waits for a reason. */
+/* A large database takes too long to read at every start, so it is read only if it is not `trusted`:
+ * after an unclean stop, a change by another program, or an upgrade. */
 static int check_integrity(sqlite3 *db, const char *path, bool trusted, struct error *err)
 {
     struct stat status;
@@ -79,7 +80,8 @@ static int migrate(sqlite3 *db, int64_t version, struct error *err)
 
 int db_prepare(sqlite3 *db, const char *path, bool sealed, struct error *err)
 {
-    /* Closing a refused database must not fold a log that was left beside it into its file. */
+    /* SQLite merges the log into the file on closing. A database that is refused must stay
+     * unchanged. */
     AUTO(free) char *log_path = xasprintf("%s-wal", path);
     struct stat status;
     sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, stat(log_path, &status) == 0, NULL);

@@ -100,7 +100,8 @@ static const struct plugin *missing_for(const struct baseline *baseline,
     return NULL;
 }
 
-/* Adds what the added plugins need, and what those need, to them and to the baseline. */
+/* Pins the plugins that define the problems and references of those in `added`, and so on in turn.
+ * Each is appended to `added` too. */
 static int add_needs(struct store *store, struct baseline *baseline, const struct catalog *current,
                      plugin_list *added, struct error *err)
 {

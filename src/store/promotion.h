@@ -4,8 +4,8 @@
 #include "catalog/catalog.h"
 #include "store/store.h"
 
-/* A baseline's plugins and then the built-in ones, so that nothing newer has a say in its kernels'
- * problems and references. */
+/* A baseline's catalogue has its own plugins and then the built-in ones. So a later upload cannot
+ * change the problems or the references of its kernels. */
 struct baseline {
     char *name;
     plugin_list pinned;

@@ -15,7 +15,7 @@ struct registry {
     pthread_mutex_t lock;
     plugin_list builtins, uploads;
     LIST(struct watched_folder) folders;
-    plugin_list pinned;                /* older versions that the holder has asked for */
+    plugin_list pinned;                /* older versions, loaded for the thread that holds it */
     LIST(struct baseline *) baselines; /* likewise */
     struct catalog catalog;
     int64_t newest_ms; /* of any plugin, so that a later one wins even if the clock steps back */

@@ -126,7 +126,7 @@ static int64_t advance(struct search *search, struct condition *condition, int64
     return MAX(row_block(condition), also <= block ? also : -1);
 }
 
-/* The same, for every condition at once. */
+/* The newest block, of at most `block`, in which every condition has runs; or -1. */
 static int64_t advance_all(struct search *search, int64_t block)
 {
     for (size_t i = 0, agreeing = 0; block >= 0 && agreeing < search->conditions.count; i++) {

@@ -17,7 +17,7 @@ DEFINE_AUTO(struct store, store_close)
 /* Fails once damage has been met in the database. From then on, every change is refused. */
 int store_check_sound(const struct store *store, struct error *err);
 
-/* ERROR_NO_SPACE if storing this much would eat into the disk's last few megabytes. */
+/* ERROR_NO_SPACE if storing this much would leave only a few megabytes of the disk free. */
 int store_check_room(const struct store *store, size_t bytes, struct error *err);
 
 /* Lets a group read the files that workers need, and nothing else. */
