@@ -49,6 +49,7 @@ struct connection_limits *connection_limits_new(unsigned connection_limit)
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
     mallopt(M_TRIM_THRESHOLD, 128 << 10);
     mallopt(M_MXFAST, 0);
+    mallopt(M_TOP_PAD, 32 << 10); /* what each arena keeps when it is trimmed */
     TAILQ_INIT(&limits->clients);
     for (size_t i = 0; i < ARRAY_SIZE(turn_limits); i++)
         sem_init(&limits->turns[i], 0, turn_limits[i]);
