@@ -95,6 +95,19 @@ static void judge_timings(const struct gate_rule *rule, const struct evidence *e
     BUDGETS(JUDGE_BUDGET)
 }
 
+/* The verdict stands, but nobody should read it without knowing what the check could miss. */
+static void note_weak_check(const struct result *candidate, struct gate_case *judged)
+{
+    const struct warning *weak = result_warning(candidate, "unset_variable")
+                                     ?: result_warning(candidate, "weak_check")
+                                     ?: result_warning(candidate, "fixed_inputs");
+    judged->weak_check = weak && candidate->status == STATUS_OK;
+    if (judged->weak_check)
+        decide(judged, judged->verdict,
+               xasprintf("%s%sthe check is weak: %s", judged->message ?: "",
+                         judged->message ? "; " : "", weak->message));
+}
+
 bool judge_case(const struct gate_rule *rule, const struct point *point,
                 const struct evidence *evidence, struct gate_case *judged)
 {
@@ -111,5 +124,6 @@ bool judge_case(const struct gate_rule *rule, const struct point *point,
         decide(judged, VERDICT_ERROR, xstrdup("the worker reported no comparison"));
     else
         judge_timings(rule, evidence, judged);
+    note_weak_check(candidate, judged);
     return judged->verdict == VERDICT_FAIL && candidate->status == STATUS_OK;
 }

@@ -72,6 +72,7 @@ struct gate_case {
     param_list params;
     enum verdict verdict;
     char *message;
+    bool weak_check; /* the candidate passed a check that a wrong kernel could pass */
     enum clock_kind clock;
     double baseline_ns, candidate_ns;
     struct comparison comparison;

@@ -11,6 +11,7 @@ const char *const runs_on_names[] = {"gpu", "cpu", NULL};
 const char *const arithmetic_names[] = {"fp32", "tensor", "other", NULL};
 static const char *const fill_names[] = {"uniform", "normal",  "zeros", "constant",
                                          "ramp",    "dataset", NULL};
+static const char *const order_names[] = {"fixed", "any", NULL};
 static const char *const returns_names[] = {"nothing", "status", NULL};
 
 static int check_name(void *value, const struct json_place *place)
@@ -124,7 +125,7 @@ static const struct field tolerance_fields[] = {
     FIELD(struct tolerance, allow_nan, &codec_bool, OMIT_ZERO),
     {0},
 };
-static const struct codec tolerance_codec = {RECORD(struct tolerance, tolerance_fields)};
+const struct codec tolerance_codec = {RECORD(struct tolerance, tolerance_fields)};
 
 #define BUFFER_FIELDS(role_flags)                                                \
     FIELD(struct buffer_spec, name, &short_name_codec, REQUIRED),                \
@@ -136,6 +137,7 @@ static const struct codec tolerance_codec = {RECORD(struct tolerance, tolerance_
 static const struct field buffer_fields[] = {
     BUFFER_FIELDS(REQUIRED),
     FIELD(struct buffer_spec, length, &short_name_codec),
+    FIELD(struct buffer_spec, order, ENUM_OF(order_names), OMIT_ZERO),
     FIELD(struct buffer_spec, tolerance, POINTER_TO(&tolerance_codec)),
     {0},
 };
@@ -245,6 +247,7 @@ static const struct field variant_fields[] = {
     FIELD(struct variant, constraints, &constraints_codec),
     FIELD(struct variant, slow_when, &expr_codec),
     FIELD(struct variant, arithmetic, POINTER_TO(ENUM_OF(arithmetic_names))),
+    FIELD(struct variant, tolerance, POINTER_TO(&tolerance_codec)),
     FIELD(struct variant, buffers, CODEC(LISTED(&scratch_codec), .max = BUFFER_LIMIT)),
     FIELD(struct variant, defines, CODEC(MAPPED(&expr_codec), .max = 64)),
     FIELD(struct variant, setup, POINTER_TO(&step_codec)),

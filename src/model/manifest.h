@@ -10,6 +10,7 @@ enum { MANIFEST_LIMIT_BYTES = 1 << 20, BUFFER_LIMIT = 64, ARGUMENT_LIMIT = 128 }
 
 enum buffer_role { ROLE_SCRATCH, ROLE_IN, ROLE_OUT, ROLE_INOUT };
 enum fill_kind { FILL_UNIFORM, FILL_NORMAL, FILL_ZEROS, FILL_CONSTANT, FILL_RAMP, FILL_DATASET };
+enum element_order { ORDER_FIXED, ORDER_ANY };
 enum runs_on { RUNS_ON_GPU, RUNS_ON_CPU };
 enum arithmetic { ARITHMETIC_FP32, ARITHMETIC_TENSOR, ARITHMETIC_OTHER };
 enum argument_kind {
@@ -54,6 +55,7 @@ struct buffer_spec {
     enum buffer_role role;
     struct fill *fill;
     char *length;
+    enum element_order order;
     struct tolerance *tolerance;
 };
 
@@ -101,6 +103,7 @@ struct variant {
     string_list constraints; /* expressions */
     char *slow_when;         /* expression */
     enum arithmetic *arithmetic;
+    struct tolerance *tolerance;
     buffer_spec_list buffers;
     LIST(struct define) defines;
     struct step *setup, *teardown;
@@ -114,7 +117,7 @@ struct manifest {
     LIST(struct variant) variants;
 };
 
-extern const struct codec manifest_codec, problem_codec, variant_codec, fill_codec;
+extern const struct codec manifest_codec, problem_codec, variant_codec, fill_codec, tolerance_codec;
 /* A char * such as a problem's name: at most 64 letters, digits, _, - and . */
 extern const struct codec short_name_codec;
 

@@ -5,6 +5,8 @@
 #include "model/device.h"
 #include "model/expr.h"
 
+#include <math.h>
+
 #define invalid(err, ...) error_set(err, ERROR_INVALID, __VA_ARGS__)
 
 /* What a variant's steps can refer to. */
@@ -82,6 +84,8 @@ static int check_length(const struct name_scope *scope, const struct buffer_spec
     if (!role_is_output(length->role) || dtype_is_float(length->type) || length->length)
         return invalid(err, "length: \"%s\" must be an integer output with no length of its own",
                        length->name);
+    if (length->tolerance)
+        return invalid(err, "length: \"%s\" must be exact, so it takes no tolerance", length->name);
     return 0;
 }
 
@@ -97,10 +101,11 @@ static int check_buffer(const struct name_scope *scope, const struct buffer_spec
         return invalid(err, "a variant's own buffers are scratch; others belong to the problem");
     if (buffer->fill && buffer->role == ROLE_OUT)
         return invalid(err, "an out buffer takes no fill; make it inout if the kernel reads it");
-    if ((buffer->length || buffer->tolerance) && !role_is_output(buffer->role))
-        return invalid(err, "only an output takes a length or a tolerance");
-    if (buffer->tolerance && !dtype_is_float(buffer->type))
-        return invalid(err, "integers are compared exactly, and take no tolerance");
+    if ((buffer->length || buffer->order || buffer->tolerance) && !role_is_output(buffer->role))
+        return invalid(err, "only an output takes a length, an order or a tolerance");
+    if (buffer->tolerance && !dtype_is_float(buffer->type) &&
+        (!isnan(buffer->tolerance->relative) || buffer->tolerance->allow_nan))
+        return invalid(err, "the tolerance of an integer output takes only \"absolute\"");
     if (buffer->fill) {
         const struct fill *fill = buffer->fill;
         const struct scalar *scalars[] = {&fill->min,    &fill->max,   &fill->step, &fill->mean,

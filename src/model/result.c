@@ -23,6 +23,9 @@ static const struct field verification_fields[] = {
     FIELD(struct verification, first_index, &codec_optional),
     FIELD(struct verification, expected, &codec_string),
     FIELD(struct verification, actual, &codec_string),
+    FIELD(struct verification, where, &codec_string),
+    FIELD(struct verification, largest_error, &codec_number),
+    FIELD(struct verification, advice, POINTER_TO(&tolerance_codec)),
     {0},
 };
 
@@ -239,12 +242,19 @@ void result_fail(struct result *result, enum result_status status, const char *f
     codec_clear(POINTER_TO(&sm_map_codec), &result->placement);
 }
 
-void result_warn(struct result *result, const char *code, const char *remedy, const char *format,
-                 ...)
+const struct warning *result_warning(const struct result *result, const char *code)
 {
     LIST_EACH(warning, result->warnings)
         if (string_equal(warning->code, code))
-            return;
+            return warning;
+    return NULL;
+}
+
+void result_warn(struct result *result, const char *code, const char *remedy, const char *format,
+                 ...)
+{
+    if (result_warning(result, code))
+        return;
     char message[1024];
     va_list args;
     va_start(args, format);

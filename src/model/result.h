@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/device.h"
+#include "model/manifest.h"
 #include "model/profile.h"
 #include "model/ranking.h"
 #include "model/sm_map.h"
@@ -35,6 +36,9 @@ struct verification {
     char *cause, *buffer;
     int64_t mismatches, first_index; /* -1 when absent */
     char *expected, *actual;
+    char *where;              /* where the wrong elements lie, in words */
+    double largest_error;     /* NaN when absent */
+    struct tolerance *advice; /* under which a near miss would pass; or NULL */
 };
 
 struct transfer {
@@ -162,6 +166,9 @@ void result_set_rates(struct result *result);
 /* Sets a status other than ok with its message, and drops every measurement. */
 void result_fail(struct result *result, enum result_status status, const char *format, ...)
     PRINTF(3, 4);
+
+/* NULL if the result has no warning with this code. */
+const struct warning *result_warning(const struct result *result, const char *code);
 
 /* Adds a warning, unless there is one with this code. */
 void result_warn(struct result *result, const char *code, const char *remedy, const char *format,

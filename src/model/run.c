@@ -75,6 +75,7 @@ static const struct field run_fields[] = {
     FIELD(struct run, verdict, ENUM_OF(verdict_names), OMIT_ZERO),
     FIELD(struct run, message, &codec_string),
     FIELD(struct run, case_counts, &params_codec),
+    FIELD(struct run, weak_cases, &codec_int, OMIT_ZERO),
     FIELD(struct run, cases, LIST_OF(&gate_case_codec)),
     FIELD(struct run, queue_position, &codec_int, OMIT_ZERO),
     FIELD(struct run, progress, CODEC(RECORD(struct progress, progress_fields))),
@@ -160,8 +161,10 @@ void run_count_result(struct run *run, const struct result *result)
 {
     if (result_is_baseline(result))
         return;
-    if (result->gate)
+    if (result->gate) {
         count_one(&run->case_counts, verdict_names[result->gate->judged->verdict]);
+        run->weak_cases += result->gate->judged->weak_check;
+    }
     count_one(&run->counts, result_status_names[result->status]);
     run->progress.done++;
 }
@@ -185,6 +188,12 @@ void run_finish(struct run *run)
         string_replace(&run->message, NULL);
         run->verdict = gate_verdict(&run->case_counts, &run->message);
     }
+    if (run->weak_cases)
+        string_replace(&run->message,
+                       xasprintf("%s%sthe check is weak in %" PRId64 " of %" PRId64
+                                 " cases, so a wrong kernel could have passed it",
+                                 run->message ?: "", run->message ? "; " : "", run->weak_cases,
+                                 run->progress.done));
 }
 
 cJSON *run_summary(const struct run *run)

@@ -50,6 +50,7 @@ struct run {
     /* A gate's. Its progress and counts are of its candidates alone. */
     enum verdict verdict;   /* none until it has ended */
     param_list case_counts; /* by verdict */
+    int64_t weak_cases;     /* whose check is weak */
     case_list cases;        /* gathered from the results when it is read */
 };
 

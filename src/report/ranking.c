@@ -102,6 +102,7 @@ static void rank_group(members *group, int64_t number, double precision)
         *(*member)->ranking = (struct ranking){
             .group = number,
             .of = (int64_t)group->count,
+            .looser_tolerance = result_warning(*member, "looser_tolerance"),
             .speedup_over_slowest = summary_of(slowest)->estimate_ns / time_ns,
             .speedup_over_library = library ? summary_of(library)->estimate_ns / time_ns : NAN,
             .library_kernel = library ? xstrdup(library->kernel) : NULL};

@@ -75,7 +75,7 @@ static void test_a_wrong_buffer_is_refused(void **state)
         {"'name': 'z', 'role': 'in', 'fill': {'max': 'm'}", "fill: unknown name \"m\""},
         {"'name': 'z', 'role': 'out', 'length': 'y'", "must be an integer output"},
         {"'name': 'z', 'role': 'out', 'length': 'z'", "no length of its own"},
-        {"'name': 'z', 'role': 'out', 'tolerance': {'absolute': 1}", "compared exactly"},
+        {"'name': 'z', 'role': 'out', 'tolerance': {'relative': 0.1}", "takes only \"absolute\""},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         AUTO(free) char *buffer = xasprintf("{'type': 'i32', 'count': 1, %s},", cases[i][0]);
