@@ -100,12 +100,12 @@ static void note_weak_check(const struct result *candidate, struct gate_case *ju
 {
     const struct warning *weak = result_warning(candidate, "unset_variable")
                                      ?: result_warning(candidate, "weak_check")
-                                     ?: result_warning(candidate, "fixed_inputs");
+?: result_warning(candidate, "untimed_work") ?: result_warning(candidate, "fixed_inputs");
     judged->weak_check = weak && candidate->status == STATUS_OK;
     if (judged->weak_check)
         decide(judged, judged->verdict,
-               xasprintf("%s%sthe check is weak: %s", judged->message ?: "",
-                         judged->message ? "; " : "", weak->message));
+               xasprintf("%s%sthe check is weak (%s)", judged->message ?: "",
+                         judged->message ? "; " : "", weak->code));
 }
 
 bool judge_case(const struct gate_rule *rule, const struct point *point,

@@ -36,6 +36,15 @@ static const char *read_string(const struct elf *elf, size_t table, size_t offse
     return memchr(string, '\0', strings.sh_size - offset) ? string : "";
 }
 
+const void *elf_section_at(const struct elf *elf, size_t index, size_t *size)
+{
+    Elf64_Shdr section;
+    if (!read_section(elf, index, &section))
+        return NULL;
+    *size = section.sh_size;
+    return elf->image + section.sh_offset;
+}
+
 const void *elf_section_named(const struct elf *elf, const char *name, size_t *size)
 {
     Elf64_Shdr section;

@@ -21,6 +21,7 @@ struct elf_symbol {
 bool elf_open(struct elf *elf, const char *image, size_t size);
 
 /* A section's contents, or NULL. */
+const void *elf_section_at(const struct elf *elf, size_t index, size_t *size);
 const void *elf_section_named(const struct elf *elf, const char *name, size_t *size);
 
 /* Reads from the table of type SHT_SYMTAB or SHT_DYNSYM. False past its end. */

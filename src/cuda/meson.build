@@ -10,6 +10,7 @@ sources += files(
   'nvml.c',
   'ptx.c',
   'telemetry.c',
+  'variables.c',
 )
 
 cuda_arguments = ['-DKGAUGE_CUDA_ROOT="@0@"'.format(cuda_root)]

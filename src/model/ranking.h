@@ -8,7 +8,7 @@ struct ranking {
     int64_t group;    /* the same for the results of one run that were ranked together */
     int64_t rank, of; /* from 1; tied results share a rank, and the next ones are left out */
     bool tied;
-    bool best; /* the fastest point of this variant's sweep */
+    bool best;             /* the fastest point of this variant's sweep */
     bool looser_tolerance; /* the variant has a tolerance of its own, looser than its problem's */
     double speedup_over_slowest;
     double speedup_over_library; /* NaN when the group has no library */

@@ -189,11 +189,10 @@ void run_finish(struct run *run)
         run->verdict = gate_verdict(&run->case_counts, &run->message);
     }
     if (run->weak_cases)
-        string_replace(&run->message,
-                       xasprintf("%s%sthe check is weak in %" PRId64 " of %" PRId64
-                                 " cases, so a wrong kernel could have passed it",
-                                 run->message ?: "", run->message ? "; " : "", run->weak_cases,
-                                 run->progress.done));
+        string_replace(&run->message, xasprintf("%s%sthe check is weak in %" PRId64 " of %" PRId64
+                                                " cases, so a wrong kernel could have passed it",
+                                                run->message ?: "", run->message ? "; " : "",
+                                                run->weak_cases, run->progress.done));
 }
 
 cJSON *run_summary(const struct run *run)

@@ -91,6 +91,7 @@ int benchmark_load(struct benchmark *benchmark, const struct program *rival, str
     benchmark->program->lender = rival;
     benchmark->verifier.workload = workload;
     benchmark->verifier.program = benchmark->program;
+    benchmark->program->verifier = &benchmark->verifier;
     int status = program_load(benchmark->program, workload->seed, err);
     const char *log = benchmark->program->compile_log;
     benchmark->result->compile_log = log && *log ? xstrdup(log) : NULL;

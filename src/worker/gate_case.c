@@ -71,8 +71,10 @@ static int get_truth(struct paired_timing *pair, struct error *err)
             err, ERROR_INVALID,
             "nothing can give the truth at this size: no reference runs here, nor does "
             "the baseline with its default parameters");
-    for (enum side side = 0; side < SIDE_COUNT; side++)
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
         pair->sides[side].verifier.against_truth = true;
+        pair->sides[side].verifier.baseline = &pair->variants[SIDE_BASELINE];
+    }
     return 0;
 }
 
@@ -105,7 +107,7 @@ static int check_again(struct paired_timing *pair, enum side side, struct error 
 static int undo_last_check(struct paired_timing *pair, struct error *err)
 {
     struct program *candidate = pair->sides[SIDE_CANDIDATE].program;
-    TRY(workload_write_inputs(pair->session->workload, INPUTS_FIRST, candidate->buffers, err));
+    TRY(workload_give_inputs(pair->session->workload, INPUTS_FIRST, candidate, err));
     TRY(candidate->device->ops->run(candidate, err));
     PROGRAM_BUFFERS(buffer, pair->sides[SIDE_BASELINE].program)
         TRY(buffer_set_guards(buffer, buffer->guard, err));

@@ -35,7 +35,8 @@ static int take(struct interleaving *turns, enum side side, size_t count, struct
     struct program *program = turns->sides[side].program;
     struct batch batch = {turns->clock, turns->job->options.cache, count};
     *turns->running = side;
-    return program->device->ops->sample(program, &batch, samples_of(turns, side), err);
+    TRY(program->device->ops->sample(program, &batch, samples_of(turns, side), err));
+    return verify_among_samples(program->verifier, &batch, err);
 }
 
 /* Warms a side up, and finds what a sample costs. A side that runs nothing on the GPU would be

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "stats/stopping.h"
+#include "worker/check/verify.h"
 #include "worker/program/channel.h"
 
 #include <math.h>
@@ -30,8 +31,9 @@ static double clock_budget_s(const struct device *device, const struct options *
 static int take(struct program *program, const struct options *options, enum clock_kind clock,
                 size_t count, sample_list *samples, struct error *err)
 {
-    return program->device->ops->sample(program, &(struct batch){clock, options->cache, count},
-                                        samples, err);
+    struct batch batch = {clock, options->cache, count};
+    TRY(program->device->ops->sample(program, &batch, samples, err));
+    return verify_among_samples(program->verifier, &batch, err);
 }
 
 /* Takes exactly `exact` samples or, if that is negative, as many as the rule wants. */

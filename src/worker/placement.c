@@ -36,12 +36,10 @@ static int trace_values(const struct verifier *verifier, struct thread_trace *tr
 
 /* The map describes the user's kernel only if the instrumented copy gives the right outputs too.
  * Without a truth they are not compared, since they may depend on where the threads ran. */
-static int check_copy(const struct verifier *verifier, struct error *err)
+static int check_copy(struct verifier *verifier, struct error *err)
 {
-    struct inspection inspection = {verifier->workload, verifier->program, INPUTS_FIRST,
-                                    verifier->against_truth ? verifier->workload->truth : NULL};
     struct finding finding;
-    TRY(inspect(&inspection, &finding, err));
+    TRY(verify_last_launch(verifier, &finding, err));
     if (!finding.cause)
         return 0;
     SCOPED(result_clear) struct result wrong;

@@ -58,9 +58,9 @@ def test_iterations_and_warmup_are_exact(daemon):
         assert result["timings"]["wall"]["warmup"] == request["warmup"]
         return int(re.search(r"launches: (\d+)", result["log"])[1])
 
-    # Four are the checks'. One of those that happens to be slow is followed by more.
-    assert min(launches(iterations=1, warmup=0) for _ in range(10)) == 4 + 1
-    assert min(launches(iterations=20, warmup=13) for _ in range(10)) == 4 + 33
+    # The checks make 4, and at most 48 among the timed ones. One that is slow is followed by more.
+    assert 4 + 1 < min(launches(iterations=1, warmup=0) for _ in range(5)) <= 52 + 1
+    assert 4 + 330 < min(launches(iterations=200, warmup=130) for _ in range(5)) <= 52 + 330
 
 
 def test_sampling_stops_at_the_precision(daemon):

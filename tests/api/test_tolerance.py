@@ -1,5 +1,7 @@
 """How near the truth a result must be, and what a pass is worth."""
 
+import json
+
 import pytest
 
 from support import build_c, faults
@@ -97,10 +99,10 @@ def test_a_near_miss_names_the_tolerance_that_would_pass(daemon):
     variants = {"truth": call("sum_in_double", "x", "total", N), "serial": float_sum(1)}
     buffers = sum_buffers(kind="constant", value=0.1)
     missed = check(daemon, variants, 1 << 16, buffers=buffers)["serial"]
-    relative = float(missed["message"].rpartition("set tolerance.relative above ")[2])
-    passed = check(
-        daemon, variants, 1 << 16, buffers=buffers, tolerance={"relative": 1.1 * relative}
-    )
+    advice = missed["verification"]["advice"]
+    assert f'set "tolerance": {json.dumps(advice)} on this variant' in missed["message"]
+    variants["serial"]["tolerance"] = advice
+    passed = check(daemon, variants, 1 << 16, buffers=buffers)
     assert (missed["status"], passed["serial"]["status"]) == ("wrong_result", "ok")
 
 

@@ -264,6 +264,7 @@ static const struct {
     {"cuModuleUnload", succeed},
     {"cuModuleGetFunction", get_function},
     {"cuFuncGetAttribute", get_function_attribute},
+    {"cuFuncSetAttribute", succeed},
     {"cuLaunchKernel", launch},
     {"cuProfilerStart", succeed},
     {"cuProfilerStop", succeed},

@@ -1,6 +1,6 @@
 #include "worker/check/head.h"
 
-#include "worker/check/inspect.h"
+#include "worker/check/capture.h"
 
 int head_view(const struct program *program, const struct buffer *buffer, size_t limit,
               const void **view, size_t *valid, struct error *err)

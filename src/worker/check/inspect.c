@@ -1,6 +1,7 @@
 #include "worker/check/inspect.h"
 
-#include "worker/check/tolerance.h"
+#include "worker/check/capture.h"
+#include "worker/check/probe.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -34,104 +35,186 @@ static int inspect_guards(const struct buffer *buffer, struct finding *finding, 
 static int inspect_input(const struct inspection *inspection, const struct buffer *buffer,
                          struct finding *finding, struct error *err)
 {
-    static const enum dtype bits[] = {
-        [1] = DTYPE_u8, [2] = DTYPE_u16, [4] = DTYPE_u32, [8] = DTYPE_u64};
     const void *view, *given = workload_input(inspection->workload, inspection->set, buffer->index);
     TRY(buffer_read(buffer, &view, err));
-    struct tally altered = values_compare(bits[dtype_size(buffer->spec->type)], view, given,
-                                          buffer->count, &(struct allowance){0})
-                               .wrong;
+    struct tally altered = values_differ(buffer->spec->type, view, given, buffer->count);
     if (altered.count)
         find(finding, CAUSE_input_altered, buffer, altered, view, given);
     return 0;
 }
 
-int output_length(const struct program *program, const struct buffer *buffer, double *length,
-                  struct error *err)
+/* An output, read from the device and assessed. */
+struct examined {
+    struct output output;
+    struct host_array sorted; /* holds its values, if they may come in any order */
+    struct assessment assessment;
+};
+
+static void examined_clear(struct examined *examined)
 {
-    const struct buffer *holder =
-        buffer->spec->length ? program_find_buffer(program, buffer->spec->length) : NULL;
-    const void *view;
-    *length = (double)buffer->count;
-    if (!holder)
-        return 0;
-    if (holder->count == 0)
-        return error_set(err, ERROR_INVALID,
-                         "buffer \"%s\" holds a length, so its count must be at least 1",
-                         holder->spec->name);
-    TRY(buffer_read(holder, &view, err));
-    dtype_load(holder->spec->type, view, length, 1);
+    host_array_clear(&examined->sorted);
+}
+
+static int read_actual(const struct buffer *buffer, struct examined *examined, struct error *err)
+{
+    if (buffer->spec->order == ORDER_FIXED)
+        return buffer_read(buffer, &examined->output.actual, err);
+    if (!examined->sorted.data)
+        TRY(output_copy(buffer, examined->output.count, &examined->sorted, err));
+    examined->output.actual = examined->sorted.data;
     return 0;
 }
 
-static struct tally count_unwritten(const struct buffer *buffer, const void *view,
-                                    struct tally wrong, size_t length, enum poison poison)
+static int examine(const struct inspection *inspection, const struct buffer *buffer, size_t length,
+                   struct examined *examined, struct error *err)
 {
-    struct tally unwritten = {0, wrong.first};
-    if (buffer->spec->role != ROLE_OUT || !buffer_holds_poison(buffer, view, wrong.first, poison))
+    struct workload *workload = inspection->workload;
+    struct output *output = &examined->output;
+    const struct probes *probes = &workload->probes[inspection->set];
+    *output = output_new(workload, inspection->set, inspection->expected, inspection->tolerance,
+                         buffer->index);
+    output->count = inspection->expected ? output->count : length;
+    TRY(read_actual(buffer, examined, err));
+    examined->assessment = assess(output);
+    if (examined->assessment.fault != FAULT_UNSETTLED)
+        return 0;
+    if (!probes->tried) {
+        TRY(probe_reference(workload, inspection->set, inspection->program, err));
+        TRY(read_actual(buffer, examined, err));
+    }
+    output_use_probes(output, probes, buffer->index);
+    examined->assessment = assess(output);
+    return 0;
+}
+
+/* The wrong elements that still hold the poison. */
+static struct tally count_unwritten(const struct buffer *buffer, const struct examined *examined,
+                                    const enum poison *poison)
+{
+    struct tally wrong = examined->assessment.wrong, unwritten = {0, wrong.first};
+    const void *view = examined->output.actual;
+    if (!poison || *poison == POISON_ZERO || buffer->spec->role != ROLE_OUT ||
+        !buffer_holds_poison(buffer, view, wrong.first, *poison))
         return unwritten;
-    for (size_t i = wrong.first; i < length; i++)
-        unwritten.count += buffer_holds_poison(buffer, view, i, poison);
+    for (size_t i = wrong.first; i < examined->output.count; i++)
+        unwritten.count += buffer_holds_poison(buffer, view, i, *poison);
     /* A narrow integer can be the poison by chance, but not most of the wrong ones. */
     unwritten.count = 2 * unwritten.count < wrong.count ? 0 : MIN(unwritten.count, wrong.count);
     return unwritten;
 }
 
-/* A miss within a hundred times the tolerance may be only rounding, which the user must judge. */
-static void note_near_miss(const struct allowance *allowance, const void *view,
-                           const void *expected, struct finding *finding)
+static void list_wrong_elements(const struct examined *examined, struct wrong_elements *wrong,
+                                struct finding *finding)
 {
-    enum dtype type = finding->buffer->spec->type;
-    size_t offset = (size_t)finding->first * dtype_size(type);
-    double actual, truth;
-    dtype_load(type, (const char *)view + offset, &actual, 1);
-    dtype_load(type, (const char *)expected + offset, &truth, 1);
-    double ratio = fabs(actual - truth) / allowed_difference(allowance, type, truth);
-    finding->near_miss = ratio < 100 ? ratio : 0;
-    finding->relative = allowance->relative;
+    const struct output *output = &examined->output;
+    struct block block;
+    for (size_t at = 0; at < output->count; at += BLOCK_ELEMENTS) {
+        block_load(output, at, output->count, &block);
+        for (size_t i = 0; i < block.count; i++)
+            if (assessment_blames(&examined->assessment, output, &block, i) &&
+                (finding->cause != CAUSE_nan || isnan(block.actual[i]))) {
+                wrong_elements_add(wrong, at + i);
+                finding->largest_error = fmax(finding->largest_error, block.error[i]);
+            }
+    }
+}
+
+static const char *common_pattern(const struct assessment *assessment)
+{
+    if (assessment->fault == FAULT_UPDATE)
+        return "each is near its true value, but together they did not change as they should have";
+    if (assessment->fault == FAULT_COARSE)
+        return "that is what inputs rounded to the precision of f16 or TF32 would give";
+    if (assessment->fault == FAULT_SMALL && !assessment->all_zeros)
+        return "they are small values, with errors that rounding does not explain";
+    if (!assessment->all_zeros && (assessment->fault == FAULT_BIAS || fabs(assessment->lean) > 0.9))
+        return "the errors lean one way, which suggests a bug more than rounding";
+    return NULL;
+}
+
+static void explain(const struct inspection *inspection, const struct examined *examined,
+                    struct finding *finding)
+{
+    const struct output *output = &examined->output;
+    const struct problem *problem = inspection->workload->problem;
+    SCOPED(wrong_elements_clear) struct wrong_elements wrong = {0};
+    SCOPED(text_clear) struct text where = {0};
+    length_list rows = likely_row_lengths(inspection->program, problem);
+    list_wrong_elements(examined, &wrong, finding);
+    bool confined =
+        output->spec->order == ORDER_FIXED && locate(&wrong, output->count, &rows, &where);
+    snprintf(finding->where, sizeof(finding->where), "%s", text_string(&where));
+    if (finding->cause == CAUSE_mismatch || finding->cause == CAUSE_zeros) {
+        finding->pattern = common_pattern(&examined->assessment);
+        need_add(&finding->need, output, &examined->assessment);
+    }
+    if (finding->cause == CAUSE_mismatch && !dtype_is_float(output->spec->type)) {
+        bool ties =
+            wrong_only_in_ties(inspection->workload, inspection->set, output, &wrong, &rows);
+        finding->need.is_bug |= ties || confined || !integers_may_round(problem, output->spec);
+        if (ties)
+            finding->pattern =
+                "each picks an input value equal to the one that the reference picks, so these are "
+                "ties: break them as the reference does, or output the values and make the indices "
+                "a scratch buffer";
+    }
+    free(rows.items);
 }
 
 static void classify(const struct inspection *inspection, const struct buffer *buffer,
-                     const void *view, size_t length, struct finding *finding)
+                     const struct examined *examined, struct finding *finding)
 {
-    const void *expected =
-        inspection->expected ? inspection->expected->values[buffer->index].data : NULL;
-    struct allowance allowance =
-        allowance_for(inspection->workload, inspection->expected, buffer->index);
-    struct differences found =
-        values_compare(buffer->spec->type, view, expected, length, &allowance);
-    struct tally unwritten = {0};
-    if (found.wrong.count && inspection->poison && *inspection->poison != POISON_ZERO)
-        unwritten = count_unwritten(buffer, view, found.wrong, length, *inspection->poison);
-    /* Cancellation gives a true zero now and then. Many mean that small values were dropped. */
-    bool many_zeros = found.zeros.count >= MAX(length / 100, 8);
+    const struct assessment *found = &examined->assessment;
+    const void *actual = examined->output.actual, *truth = examined->output.truth;
+    struct tally unwritten = count_unwritten(buffer, examined, inspection->poison);
     if (unwritten.count)
-        find(finding, CAUSE_unwritten, buffer, unwritten, view, expected);
-    else if (found.nan.count)
-        find(finding, CAUSE_nan, buffer, found.nan, view, expected);
-    else if (found.zeros.count >= found.wrong.count && (found.wrong.count || many_zeros))
-        find(finding, CAUSE_zeros, buffer, found.zeros, view, expected);
-    else if (found.wrong.count)
-        find(finding, CAUSE_mismatch, buffer, found.wrong, view, expected);
-    if (finding->cause == CAUSE_mismatch && expected && dtype_is_float(buffer->spec->type))
-        note_near_miss(&allowance, view, expected, finding);
+        find(finding, CAUSE_unwritten, buffer, unwritten, actual, truth);
+    else if (found->nan.count)
+        find(finding, CAUSE_nan, buffer, found->nan, actual, truth);
+    else
+        find(finding, found->all_zeros ? CAUSE_zeros : CAUSE_mismatch, buffer, found->wrong, actual,
+             truth);
+    if (inspection->explains)
+        explain(inspection, examined, finding);
+}
+
+static void note_pass(const struct examined *examined, struct output_pass *pass)
+{
+    const struct doubts *doubts = &examined->assessment.doubts;
+    pass->needed_probes |= examined->output.by_default && examined->output.rule != RULE_QUICK;
+    pass->doubts =
+        (struct doubts){doubts->bias ?: pass->doubts.bias, doubts->terms ?: pass->doubts.terms,
+                        doubts->update ?: pass->doubts.update, doubts->small ?: pass->doubts.small};
 }
 
 static int inspect_output(const struct inspection *inspection, const struct buffer *buffer,
                           struct finding *finding, struct error *err)
 {
+    SCOPED(examined_clear) struct examined examined = {0};
     double length;
-    const void *view;
     TRY(output_length(inspection->program, buffer, &length, err));
     if (length < 0 || length > (double)buffer->count) {
         *finding = (struct finding){CAUSE_bad_length, buffer, 1};
         snprintf(finding->actual, sizeof(finding->actual), "%.0f", length);
         return 0;
     }
-    if (inspection->expected)
-        length = (double)inspection->expected->valid[buffer->index];
-    TRY(buffer_read(buffer, &view, err));
-    classify(inspection, buffer, view, (size_t)length, finding);
+    TRY(examine(inspection, buffer, (size_t)length, &examined, err));
+    if (examined.assessment.fault)
+        classify(inspection, buffer, &examined, finding);
+    else if (inspection->passes)
+        note_pass(&examined, &inspection->passes[buffer->index]);
+    return 0;
+}
+
+int inspect_outputs(const struct inspection *inspection, struct finding *finding, struct error *err)
+{
+    *finding = (struct finding){0};
+    /* Lengths come before the outputs that they bound. */
+    for (int bounded = 0; bounded < 2; bounded++)
+        PROGRAM_BUFFERS(buffer, inspection->program)
+            if (!finding->cause && role_is_output(buffer->spec->role) &&
+                !!buffer->spec->length == bounded)
+                TRY(inspect_output(inspection, buffer, finding, err));
     return 0;
 }
 
@@ -144,35 +227,20 @@ int inspect(const struct inspection *inspection, struct finding *finding, struct
     PROGRAM_BUFFERS(buffer, inspection->program)
         if (!finding->cause && buffer->spec->role == ROLE_IN)
             TRY(inspect_input(inspection, buffer, finding, err));
-    /* Lengths come before the outputs that they bound. */
-    for (int bounded = 0; bounded < 2; bounded++)
-        PROGRAM_BUFFERS(buffer, inspection->program)
-            if (!finding->cause && role_is_output(buffer->spec->role) &&
-                !!buffer->spec->length == bounded)
-                TRY(inspect_output(inspection, buffer, finding, err));
-    return 0;
+    return finding->cause ? 0 : inspect_outputs(inspection, finding, err);
 }
 
-int outputs_capture(const struct program *program, struct outputs *outputs, struct error *err)
+int inspect_need(const struct inspection *inspection, const struct buffer *failed,
+                 struct need *need, struct error *err)
 {
-    outputs_clear(outputs);
-    LIST_EACH(buffer, *program->buffers) {
-        struct host_array *values = &outputs->values[buffer->index];
-        enum dtype type = buffer->spec->type;
-        const void *view;
-        double length;
-        if (!role_is_output(buffer->spec->role))
+    LIST_EACH(buffer, *inspection->program->buffers) {
+        SCOPED(examined_clear) struct examined examined = {0};
+        bool shares_tolerance = buffer == failed || (dtype_is_float(buffer->spec->type) &&
+                                                     dtype_is_float(failed->spec->type));
+        if (!role_is_output(buffer->spec->role) || !shares_tolerance)
             continue;
-        TRY(output_length(program, buffer, &length, err));
-        size_t valid = outputs->valid[buffer->index] = (size_t)length;
-        TRY(host_array_make(values, valid * dtype_size(type), err));
-        TRY(buffer_read(buffer, &view, err));
-        host_copy(values->data, view, values->size);
-        host_array_seal(values);
-        if (!dtype_is_float(type))
-            continue;
-        outputs->rms[buffer->index] = values_rms(type, values->data, valid);
-        outputs->low_scale[buffer->index] = values_low_scale(type, values->data, valid);
+        TRY(examine(inspection, buffer, buffer->count, &examined, err));
+        need_add(need, &examined.output, &examined.assessment);
     }
     return 0;
 }

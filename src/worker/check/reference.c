@@ -43,7 +43,7 @@ static int choose(struct session *session, const struct point *point,
     return 0;
 }
 
-/* The truth must pass the checks that need no truth. */
+/* The reference's outputs become the truth only if it passes every check that needs none. */
 static int take_outputs(struct workload *workload, struct program *program, struct error *err)
 {
     SCOPED(verifier_clear) struct verifier verifier = {workload, program, .for_truth = true};
@@ -57,8 +57,11 @@ static int take_outputs(struct workload *workload, struct program *program, stru
         return error_set(err, ERROR_INVALID, "%s", wrong.message);
     }
     if (verifier.varies)
-        return error_set(err, ERROR_INVALID,
-                         "two launches on the same inputs gave different outputs");
+        return error_set(
+            err, ERROR_INVALID,
+            "two launches on the same inputs gave different outputs; if only the order "
+            "of an output's elements differs, give that buffer \"order\": \"any\"");
+    workload->reference_launch_s = verifier.launch_s;
     memcpy(workload->truth, verifier.own, sizeof(workload->truth));
     memset(verifier.own, 0, sizeof(verifier.own));
     return 0;
@@ -79,12 +82,25 @@ static int compute_truth(struct workload *workload, const struct reference_choic
     return 0;
 }
 
+/* The reference is probed while a variant is loaded, so its setup and teardown must not touch the
+ * globals of a variant from the same file. */
+static int prepare_probes(struct session *session, const struct reference_choice *reference,
+                          struct error *err)
+{
+    bool keeps_state = reference->variant->setup || reference->variant->teardown;
+    session->workload->reference_device = reference->device;
+    return session_plugin(session, reference->plugin->source->id, keeps_state ? 1 + SIDE_COUNT : 0,
+                          &session->workload->probed_plugin, err);
+}
+
 static void adopt(struct workload *workload, const struct variant *reference)
 {
     if (workload->reference == reference)
         return;
-    for (size_t set = 0; set < INPUT_SETS; set++)
+    for (size_t set = 0; set < INPUT_SETS; set++) {
         outputs_clear(&workload->truth[set]);
+        probes_clear(&workload->probes[set]);
+    }
     workload->has_truth = false;
     workload->reference = reference;
     string_replace(&workload->reference_failure, NULL);
@@ -121,6 +137,7 @@ int reference_prepare(struct session *session, const struct subject *subject, bo
     if (workload->reference_failure)
         return error_set(err, ERROR_INVALID, "%s", workload->reference_failure);
 
+    TRY(prepare_probes(session, &reference, err));
     channel_set_reference(workload->reference_name);
     int status = compute_truth(workload, &reference, err);
     channel_set_reference(NULL);

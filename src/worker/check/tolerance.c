@@ -2,24 +2,25 @@
 
 #include "model/expr.h"
 
-#include <float.h>
 #include <math.h>
 
-/* Of each truth, the elements by which the check's strength is judged. */
-enum { JUDGED_LIMIT = 1 << 16 };
+enum {
+    INPUT_SAMPLE = 1 << 16,
+    /* In a longer sum, what the quick rule would allow could hide a dropped term. */
+    QUICK_TERMS_LIMIT = 1 << 14,
+};
 
-/* A few roundings of the type itself; or, if it is more, some 25 standard deviations of the error
- * in adding `terms` values one by one, which is the worst order. Narrow types sum in f32. */
-static double default_tolerance(enum dtype type, double terms)
+double least_relative(enum dtype type)
 {
-    double rounding = type == DTYPE_f64   ? 1e-12
-                      : type == DTYPE_f32 ? 1e-5
-                      : type == DTYPE_f16 ? 2e-3
-                                          : 1.6e-2;
-    return fmax(rounding, 4 * (type == DTYPE_f64 ? DBL_EPSILON : FLT_EPSILON) * sqrt(terms));
+    return type == DTYPE_f64 ? 1e-12 : type == DTYPE_f32 ? 1e-5 : type == DTYPE_f16 ? 2e-3 : 1.6e-2;
 }
 
-/* How many values go into each element of an output, judging by the problem's sizes. */
+/* The 16-bit types are taken to be computed and summed in f32. */
+static double working_unit(enum dtype type)
+{
+    return rounding_unit(type == DTYPE_f64 ? DTYPE_f64 : DTYPE_f32);
+}
+
 static double terms_per_element(const struct workload *workload, size_t index)
 {
     int64_t flops = 0;
@@ -42,82 +43,242 @@ static double input_scale(const struct workload *workload, double terms)
         const struct buffer_spec *spec = &workload->problem->buffers.items[i];
         if (role_is_input(spec->role) && dtype_is_float(spec->type))
             scale = fmax(scale, values_rms(spec->type, workload_input(workload, INPUTS_FIRST, i),
-                                           MIN(workload->counts[i], JUDGED_LIMIT)));
+                                           MIN(workload->counts[i], INPUT_SAMPLE), NULL));
     }
     return scale * sqrt(fmax(terms, 1));
 }
 
-/* An element that cancels to near zero carries the rounding of its neighbours' size. But where a
- * few outputs dwarf the rest, as a mask's do, that is no excuse: only the inputs' size is. */
+/* The root mean square; or, where some elements dwarf the rest, the size of the small ones or of
+ * the inputs, whichever is larger. */
 static double output_scale(const struct outputs *outputs, size_t index, double of_inputs)
 {
-    return fmin(outputs->rms[index], fmax(outputs->low_scale[index], of_inputs));
+    return fmin(outputs->sizes[index].rms, fmax(outputs->sizes[index].low_scale, of_inputs));
 }
 
-static void apply_setting(const struct tolerance *setting, struct allowance *allowance)
+/* Both truths count, since a lone sum may come out near zero by chance. */
+static double flat_scale(const struct workload *workload, const struct outputs *expected,
+                         size_t index, double terms)
+{
+    double of_inputs = input_scale(workload, terms);
+    double scale = expected ? output_scale(expected, index, of_inputs) : 0;
+    for (size_t set = 0; set < INPUT_SETS && workload->has_truth; set++)
+        scale = fmax(scale, output_scale(&workload->truth[set], index, of_inputs));
+    return scale;
+}
+
+static void apply_setting(const struct tolerance *setting, struct tolerance *tolerance)
 {
     if (!setting)
         return;
-    allowance->relative = isnan(setting->relative) ? allowance->relative : setting->relative;
-    allowance->absolute = isnan(setting->absolute) ? allowance->absolute : setting->absolute;
-    allowance->allow_nan |= setting->allow_nan;
+    tolerance->relative = isnan(setting->relative) ? tolerance->relative : setting->relative;
+    tolerance->absolute = isnan(setting->absolute) ? tolerance->absolute : setting->absolute;
+    tolerance->allow_nan |= setting->allow_nan;
 }
 
-struct allowance allowance_for(const struct workload *workload, const struct outputs *expected,
-                               size_t index)
+/* What the manifest says, with `relative` NaN for the default. */
+static struct tolerance written_tolerance(const struct workload *workload,
+                                          const struct tolerance *own, size_t index)
 {
     const struct buffer_spec *spec = &workload->problem->buffers.items[index];
-    if (!dtype_is_float(spec->type))
-        return (struct allowance){0};
-    double terms = terms_per_element(workload, index), of_inputs = input_scale(workload, terms);
-    struct allowance allowance = {default_tolerance(spec->type, terms)};
-    apply_setting(workload->problem->tolerance, &allowance);
-    apply_setting(spec->tolerance, &allowance);
-    /* Both truths count, since a lone sum may come out near zero by chance. */
-    allowance.scale = expected ? output_scale(expected, index, of_inputs) : 0;
-    for (size_t set = 0; set < INPUT_SETS && workload->has_truth; set++)
-        allowance.scale =
-            fmax(allowance.scale, output_scale(&workload->truth[set], index, of_inputs));
-    return allowance;
+    bool is_float = dtype_is_float(spec->type);
+    struct tolerance tolerance = {is_float ? NAN : 0};
+    apply_setting(is_float ? workload->problem->tolerance : NULL, &tolerance);
+    apply_setting(spec->tolerance, &tolerance);
+    apply_setting(is_float ? own : NULL, &tolerance);
+    return tolerance;
 }
 
-/* Whether one set's truth would mostly pass for the other's, where the two differ. */
-static bool tolerance_hides_inputs(const struct workload *workload, size_t index)
+bool tolerance_is_looser(const struct workload *workload, const struct tolerance *own)
 {
-    const struct outputs *first = &workload->truth[INPUTS_FIRST],
-                         *fresh = &workload->truth[INPUTS_FRESH];
-    enum dtype type = workload->problem->buffers.items[index].type;
-    size_t count = MIN(MIN(first->valid[index], fresh->valid[index]), JUDGED_LIMIT);
-    if (!count || !dtype_is_float(type))
-        return false;
-    const void *a = first->values[index].data, *b = fresh->values[index].data;
-    struct allowance allowance = allowance_for(workload, NULL, index), exact = {.allow_nan = true};
-    return 2 * values_compare(type, a, b, count, &allowance).wrong.count <
-           values_compare(type, a, b, count, &exact).wrong.count;
-}
-
-void warn_of_weak_check(const struct workload *workload, struct result *result)
-{
-    bool has_inputs = false, differs = false;
-    for (size_t i = 0; i < workload->problem->buffers.count; i++) {
+    for (size_t i = 0; own && i < workload->problem->buffers.count; i++) {
         const struct buffer_spec *spec = &workload->problem->buffers.items[i];
-        has_inputs |= role_is_input(spec->role) && workload->counts[i];
-        if (!role_is_output(spec->role))
-            continue;
-        differs |= !output_repeats(workload->truth, i);
-        if (tolerance_hides_inputs(workload, i))
-            result_warn(result, "weak_check",
-                        "set a tighter `tolerance`: 0 suits a min, a max, or a sum of a fill that "
-                        "has a `step`",
-                        "the true \"%s\" for other inputs is within the tolerance too, so a kernel "
-                        "that skips some of its input could pass",
-                        spec->name);
+        struct tolerance shared = written_tolerance(workload, NULL, i);
+        struct tolerance its = written_tolerance(workload, own, i);
+        /* Beside the default, a written figure of the same size excuses more. */
+        bool relative = isnan(shared.relative) ? its.relative >= rounding_unit(spec->type)
+                                               : its.relative > shared.relative;
+        if (role_is_output(spec->role) &&
+            (relative || its.absolute > shared.absolute || its.allow_nan > shared.allow_nan))
+            return true;
     }
-    if (has_inputs && !workload_has_fresh_inputs(workload))
-        result_warn(result, "fixed_inputs", "run it once with a random fill as well",
-                    "no input is random, so a result computed once and replayed would pass");
-    else if (has_inputs && !differs)
-        result_warn(result, "weak_check", "choose a fill or a size for which the answer varies",
-                    "the true output is the same for two sets of inputs, so a kernel that skips "
-                    "some of its input could pass");
+    return false;
+}
+
+/* Whether most of the elements that change do so by a small part of their size, as weights do in a
+ * step of training. */
+static bool is_small_update(const struct output *output, const void *before)
+{
+    size_t changed = 0, slightly = 0;
+    for (size_t i = 0; i < MIN(output->count, SAMPLE_SIZE); i++) {
+        size_t at = sample_index(i, output->count);
+        double truth = value_at(output->spec->type, output->truth, at);
+        double change = fabs(truth - value_at(output->spec->type, before, at));
+        changed += change > 0;
+        slightly += change > 0 && change <= fabs(truth) / 16;
+    }
+    return 2 * slightly > changed;
+}
+
+void output_use_probes(struct output *output, const struct probes *probes, size_t index)
+{
+    output->sensitivity = probes->of[index].moves.data ? &probes->of[index] : NULL;
+    output->rule = output->sensitivity ? RULE_MEASURED : RULE_FLAT;
+}
+
+struct output output_new(const struct workload *workload, enum input_set set,
+                         const struct outputs *expected, const struct tolerance *own, size_t index)
+{
+    const struct buffer_spec *spec = &workload->problem->buffers.items[index];
+    const struct outputs *other = &workload->truth[INPUT_SETS - 1 - set];
+    bool is_truth = expected == &workload->truth[set];
+    struct output output = {spec, expected ? expected->valid[index] : workload->counts[index],
+                            .truth = expected ? expected->values[index].data : NULL,
+                            .flat = written_tolerance(workload, own, index)};
+    if (is_truth && other->valid[index] == output.count)
+        output.other = other->values[index].data;
+    if (!dtype_is_float(spec->type))
+        return output;
+    output.terms = terms_per_element(workload, index);
+    output.scale = flat_scale(workload, expected, index, output.terms);
+    output.one_bulk = expected && expected->sizes[index].one_bulk;
+    if (!isnan(output.flat.relative))
+        return output;
+    output.flat.relative =
+        fmax(least_relative(spec->type), 8 * working_unit(spec->type) * sqrt(output.terms));
+    if (!is_truth)
+        return output;
+    const void *before = workload_input(workload, set, index);
+    if (spec->role == ROLE_INOUT && spec->order == ORDER_FIXED && is_small_update(&output, before))
+        output.before = before;
+    output.by_default = true;
+    output.rule = RULE_QUICK;
+    return output;
+}
+
+double output_ordinary_size(const struct output *output)
+{
+    const struct sensitivity *sensitivity = output->sensitivity;
+    return sensitivity && sensitivity->high ? fmin(output->scale, 2 * sensitivity->high)
+                                            : output->scale;
+}
+
+double output_flat_size(const struct output *output, double truth)
+{
+    return MAX(fabs(truth) + output->scale, smallest_normal(output->spec->type));
+}
+
+static void set_flat_allowances(const struct output *output, double relative, double fixed,
+                                struct block *block)
+{
+    double least = relative * smallest_normal(output->spec->type);
+    for (size_t i = 0; i < block->count; i++) {
+        double allowed = relative * fabs(block->truth[i]) + fixed;
+        block->own[i] = block->most[i] = output->flat.absolute + MAX(allowed, least);
+    }
+}
+
+static void set_quick_allowances(const struct output *output, struct block *block)
+{
+    enum dtype type = output->spec->type;
+    double last_digit = 2 * rounding_unit(type);
+    double summing = 4 * working_unit(type) * sqrt(fmin(fmax(output->terms, 4), QUICK_TERMS_LIMIT));
+    /* A few elements cannot show a trend, so nothing but closeness speaks for them. */
+    if (output->count < FEW_ELEMENTS || output->before)
+        set_flat_allowances(output, last_digit, 0, block);
+    else
+        set_flat_allowances(output,
+                            dtype_size(type) < 4 ? last_digit + summing
+                                                 : fmax(least_relative(type), summing),
+                            output->one_bulk ? summing * output->scale : 0, block);
+}
+
+/* An allowance, as the parts that it takes of each size that bears on an element. */
+struct shares {
+    double of_truth, of_moves, of_change, of_others;
+};
+
+static struct shares rounding_shares(const struct output *output)
+{
+    double unit = rounding_unit(output->spec->type), least = least_relative(output->spec->type);
+    bool narrow = dtype_size(output->spec->type) < 4;
+    if (output->before)
+        return narrow ? (struct shares){2 * unit, unit, least, 2 * unit}
+                      : (struct shares){16 * unit, 16 * unit, least, 16 * unit};
+    return narrow ? (struct shares){3 * unit, 2 * unit, 0, least}
+                  : (struct shares){least, least / 8, 0, least};
+}
+
+/* Adding n terms one by one, which is the worst order, is off by about 0.3 u sqrt(n) times the size
+ * of the partial sums, which the sensitivity gives. Terms of one sign can round the same way each
+ * time, so the result's own size counts for more. */
+static void set_measured_allowances(const struct output *output, struct block *block)
+{
+    const struct sensitivity *sensitivity = output->sensitivity;
+    const struct shares shares = rounding_shares(output);
+    enum dtype type = output->spec->type;
+    double summing =
+        working_unit(type) * sqrt(fmax(fmax(output->terms, sensitivity->terms) - 1, 0));
+    double of_truth = fmax(shares.of_truth, 16 * summing), smallest = smallest_normal(type);
+    double others = output_ordinary_size(output);
+    /* A sensitivity far above the usual comes of a steep function, and not of large partial sums. */
+    double partial_sums = fmax(2 * sensitivity->median, output->scale);
+    for (size_t i = 0; i < block->count; i++) {
+        double size = fabs(block->truth[i]), moves = block->moves[i];
+        double change = output->before ? fabs(block->truth[i] - block->before[i]) : 0;
+        double own = of_truth * MAX(size, smallest) + shares.of_moves * moves +
+                     shares.of_change * change + 3 * summing * MIN(moves, partial_sums);
+        /* A few probes can underrate a sensitivity by chance, though hardly 32 times over. */
+        double underrated = MIN(8 * summing * MAX(others - size, 0), 32 * own);
+        block->own[i] = output->flat.absolute + own;
+        block->most[i] = block->own[i] + MAX(shares.of_others * others, underrated);
+    }
+}
+
+/* A double cannot tell neighbouring 64-bit integers apart. */
+static void set_wide_integer_errors(const struct output *output, struct block *block)
+{
+    uint64_t bias = dtype_is_signed(output->spec->type) ? UINT64_C(1) << 63 : 0;
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t actual = ((const uint64_t *)output->actual)[block->at + i] ^ bias;
+        uint64_t truth = ((const uint64_t *)output->truth)[block->at + i] ^ bias;
+        block->error[i] = (double)(MAX(actual, truth) - MIN(actual, truth));
+    }
+}
+
+static void set_errors(const struct output *output, struct block *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        double actual = block->actual[i], truth = block->truth[i];
+        block->error[i] = fabs(actual - truth);
+        if (isfinite(block->error[i]))
+            continue;
+        bool right = actual == truth || (output->flat.allow_nan && isnan(actual) && isnan(truth));
+        block->error[i] = right ? 0 : INFINITY;
+        block->own[i] = block->most[i] = 0;
+    }
+    if (output->truth && (output->spec->type == DTYPE_i64 || output->spec->type == DTYPE_u64))
+        set_wide_integer_errors(output, block);
+}
+
+void block_load(const struct output *output, size_t at, size_t end, struct block *block)
+{
+    enum dtype type = output->spec->type;
+    size_t offset = at * dtype_size(type), count = MIN(BLOCK_ELEMENTS, end - at);
+    block->at = at;
+    block->count = count;
+    dtype_load(type, (const char *)output->actual + offset, block->actual, count);
+    dtype_load(type, (const char *)(output->truth ?: output->actual) + offset, block->truth, count);
+    if (output->before)
+        dtype_load(type, (const char *)output->before + offset, block->before, count);
+    if (output->rule == RULE_MEASURED)
+        dtype_load(DTYPE_f64, (const double *)output->sensitivity->moves.data + at, block->moves,
+                   count);
+    if (output->rule == RULE_MEASURED)
+        set_measured_allowances(output, block);
+    else if (output->rule == RULE_QUICK)
+        set_quick_allowances(output, block);
+    else
+        set_flat_allowances(output, output->flat.relative, output->flat.relative * output->scale,
+                            block);
+    set_errors(output, block);
 }

@@ -1,23 +1,86 @@
 #include "worker/check/values.h"
 
+#include "stats/summary.h"
 #include "worker/program/host.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { BLOCK = 512, SAMPLE_LIMIT = 2048 };
+enum { BLOCK = 512, EXPONENTS = 2048 };
 
-struct squares {
-    enum dtype type;
-    const char *values;
-    long double sums[PART_LIMIT]; /* a double's square may not fit a double */
+struct bit_comparison {
+    size_t size;
+    const char *a, *b;
+    struct tally parts[PART_LIMIT];
 };
 
-static long double sum_squares(const double *values, size_t count)
+static void differ_part(void *context, size_t part, size_t start, size_t end)
+{
+    struct bit_comparison *pair = context;
+    struct tally found = {0};
+    size_t size = pair->size;
+    for (size_t at = start; at < end; at += BLOCK) {
+        size_t count = MIN(BLOCK, end - at);
+        if (memcmp(pair->a + at * size, pair->b + at * size, count * size) == 0)
+            continue;
+        for (size_t i = at; i < at + count; i++)
+            if (memcmp(pair->a + i * size, pair->b + i * size, size) != 0)
+                tally_add(&found, 1, i);
+    }
+    pair->parts[part] = found;
+}
+
+struct tally values_differ(enum dtype type, const void *a, const void *b, size_t count)
+{
+    struct bit_comparison pair = {dtype_size(type), a, b};
+    struct tally total = {0};
+    host_parallel(count, differ_part, &pair);
+    for (size_t part = 0; part < PART_LIMIT; part++)
+        tally_add(&total, pair.parts[part].count, pair.parts[part].first);
+    return total;
+}
+
+double value_at(enum dtype type, const void *values, size_t index)
+{
+    double value = 0;
+    dtype_load(type, (const char *)values + index * dtype_size(type), &value, 1);
+    return value;
+}
+
+double rounding_unit(enum dtype type)
+{
+    return type == DTYPE_f64   ? 0x1p-53
+           : type == DTYPE_f32 ? 0x1p-24
+           : type == DTYPE_f16 ? 0x1p-11
+                               : 0x1p-8;
+}
+
+double smallest_normal(enum dtype type)
+{
+    return type == DTYPE_f64 ? DBL_MIN : type == DTYPE_f16 ? 0x1p-14 : FLT_MIN;
+}
+
+struct census {
+    enum dtype type;
+    const char *values;
+    long double squares[PART_LIMIT];         /* a double's square may not fit a double */
+    size_t exponents[PART_LIMIT][EXPONENTS]; /* how many elements have each */
+};
+
+static size_t exponent_bits(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    return bits >> 52 & (EXPONENTS - 1);
+}
+
+static long double sum_squares(const double *values, size_t count, size_t exponents[EXPONENTS])
 {
     double quick = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         quick += values[i] * values[i];
+        exponents[exponent_bits(values[i])]++;
+    }
     if (isnormal(quick))
         return quick;
     long double careful = 0;
@@ -27,142 +90,98 @@ static long double sum_squares(const double *values, size_t count)
     return careful;
 }
 
-static void square_part(void *context, size_t part, size_t start, size_t end)
+static void census_part(void *context, size_t part, size_t start, size_t end)
 {
-    struct squares *squares = context;
+    struct census *census = context;
     long double sum = 0;
     for (size_t at = start; at < end; at += BLOCK) {
         double values[BLOCK];
         size_t count = MIN(BLOCK, end - at);
-        dtype_load(squares->type, squares->values + at * dtype_size(squares->type), values, count);
-        sum += sum_squares(values, count);
+        dtype_load(census->type, census->values + at * dtype_size(census->type), values, count);
+        sum += sum_squares(values, count, census->exponents[part]);
     }
-    squares->sums[part] = sum;
+    census->squares[part] = sum;
 }
 
-double values_rms(enum dtype type, const void *values, size_t count)
+/* Where values cancel by chance, about one in 2^k of them is 2^k times smaller than the rest. */
+static bool is_one_bulk(const struct census *census, size_t count, double rms)
 {
-    struct squares squares = {type, values};
+    size_t top = exponent_bits(rms), below = 0;
+    for (size_t exponent = 1; exponent < top; exponent++) {
+        for (size_t part = 0; part < PART_LIMIT; part++)
+            below += census->exponents[part][exponent];
+        double by_chance = ldexp((double)count, (int)exponent + 1 - (int)top);
+        if ((double)below > 4 * by_chance + (by_chance > 0x1p-12 ? 4 : 0))
+            return false;
+    }
+    return true;
+}
+
+double values_rms(enum dtype type, const void *values, size_t count, bool *one_bulk)
+{
+    AUTO(free) struct census *census = NEW(struct census);
     long double total = 0;
-    host_parallel(count, square_part, &squares);
+    census->type = type;
+    census->values = values;
+    host_parallel(count, census_part, census);
     for (size_t part = 0; part < PART_LIMIT; part++)
-        total += squares.sums[part];
-    return count ? (double)sqrtl(total / count) : 0;
+        total += census->squares[part];
+    double rms = count ? (double)sqrtl(total / count) : 0;
+    if (one_bulk)
+        *one_bulk = is_one_bulk(census, count, rms);
+    return rms;
 }
 
-static int compare_doubles(const void *a, const void *b)
+size_t sample_index(size_t position, size_t count)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    static const double golden_ratio = 0.6180339887498949;
+    return count <= SAMPLE_SIZE
+               ? position
+               : (size_t)(fmod((double)position * golden_ratio, 1) * (double)count);
 }
 
-double values_low_scale(enum dtype type, const void *values, size_t count)
+size_t values_sample_sizes(enum dtype type, const void *values, size_t count,
+                           double sizes[SAMPLE_SIZE])
 {
-    double sizes[SAMPLE_LIMIT];
     size_t found = 0;
-    for (size_t i = 0; i < MIN(count, SAMPLE_LIMIT); i++) {
-        /* Steps of the golden ratio keep to no one row or column. */
-        size_t at = count <= SAMPLE_LIMIT
-                        ? i
-                        : (size_t)(fmod((double)i * 0.6180339887498949, 1) * (double)count);
-        double value;
-        dtype_load(type, (const char *)values + at * dtype_size(type), &value, 1);
+    for (size_t i = 0; i < MIN(count, SAMPLE_SIZE); i++) {
+        double value = value_at(type, values, sample_index(i, count));
         if (value != 0 && isfinite(value))
             sizes[found++] = fabs(value);
     }
-    qsort(sizes, found, sizeof(*sizes), compare_doubles);
-    return found < 3 ? INFINITY : 200 * sizes[MAX(found / 100, 2)];
+    values_sort(sizes, found);
+    return found;
 }
 
-struct value_comparison {
-    enum dtype type;
-    const char *actual, *expected;
-    struct allowance allowance;
-    struct differences parts[PART_LIMIT];
-};
-
-static void tally_add(struct tally *tally, size_t count, size_t first)
+/* One byte of an element, changed so that comparing elements byte by byte orders their values. */
+static uint8_t sort_digit(enum dtype type, const uint8_t *element, size_t size, size_t byte)
 {
-    if (tally->count == 0)
-        tally->first = first;
-    tally->count += count;
+    if (dtype_is_float(type) && element[size - 1] & 0x80)
+        return ~element[byte];
+    return element[byte] ^ (dtype_is_signed(type) && byte == size - 1 ? 0x80 : 0);
 }
 
-static void compare_integers(const struct value_comparison *comparison, size_t at, size_t count,
-                             struct differences *found)
+/* A radix sort, since qsort would take most of a check's time, several times over. */
+int elements_sort(enum dtype type, void *values, size_t count, struct error *err)
 {
-    size_t size = dtype_size(comparison->type);
-    for (size_t i = at; i < at + count; i++)
-        if (memcmp(comparison->actual + i * size, comparison->expected + i * size, size) != 0)
-            tally_add(&found->wrong, 1, i);
-}
-
-/* Below this, hardware may flush to zero, and the type itself loses precision. */
-static double smallest_normal(enum dtype type)
-{
-    return type == DTYPE_f64 ? DBL_MIN : type == DTYPE_f16 ? 0x1p-14 : FLT_MIN;
-}
-
-double allowed_difference(const struct allowance *allowance, enum dtype type, double truth)
-{
-    return allowance->absolute +
-           allowance->relative * MAX(fabs(truth) + allowance->scale, smallest_normal(type));
-}
-
-static void compare_floats(const struct value_comparison *comparison, size_t at, size_t count,
-                           struct differences *found)
-{
-    const struct allowance allowance = comparison->allowance;
-    double actual[BLOCK], expected[BLOCK], smallest = smallest_normal(comparison->type);
-    size_t offset = at * dtype_size(comparison->type);
-    dtype_load(comparison->type, comparison->actual + offset, actual, count);
-    dtype_load(comparison->type, (comparison->expected ?: comparison->actual) + offset, expected,
-               count);
-    for (size_t i = 0; i < count; i++) {
-        if (actual[i] == expected[i] ||
-            (allowance.allow_nan && isnan(actual[i]) && isnan(expected[i])))
-            continue;
-        double size = fabs(expected[i]);
-        double allowed = allowed_difference(&allowance, comparison->type, size);
-        /* Written so that NaN and infinity, on either side, are wrong. */
-        if (!(isfinite(size) && fabs(actual[i] - expected[i]) <= allowed))
-            tally_add(&found->wrong, 1, at + i);
-        if (isnan(actual[i]))
-            tally_add(&found->nan, 1, at + i);
-        if (actual[i] == 0 && size >= smallest && size > allowance.absolute)
-            tally_add(&found->zeros, 1, at + i);
+    SCOPED(host_array_clear) struct host_array spare = {0};
+    size_t size = dtype_size(type);
+    TRY(host_array_make(&spare, count * size, err));
+    uint8_t *from = values, *to = spare.data;
+    for (size_t byte = 0; byte < size; byte++) {
+        size_t starts[257] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[sort_digit(type, from + i * size, size, byte) + 1]++;
+        for (size_t digit = 0; digit < 256; digit++)
+            starts[digit + 1] += starts[digit];
+        for (size_t i = 0; i < count; i++)
+            memcpy(to + starts[sort_digit(type, from + i * size, size, byte)]++ * size,
+                   from + i * size, size);
+        uint8_t *sorted = to;
+        to = from;
+        from = sorted;
     }
-}
-
-static void compare_part(void *context, size_t part, size_t start, size_t end)
-{
-    struct value_comparison *comparison = context;
-    struct differences found = {0};
-    size_t size = dtype_size(comparison->type);
-    for (size_t at = start; at < end; at += BLOCK) {
-        size_t count = MIN(BLOCK, end - at);
-        /* The truth has been checked for NaN, so the same bits are right. */
-        if (comparison->expected && memcmp(comparison->actual + at * size,
-                                           comparison->expected + at * size, count * size) == 0)
-            continue;
-        if (dtype_is_float(comparison->type))
-            compare_floats(comparison, at, count, &found);
-        else if (comparison->expected)
-            compare_integers(comparison, at, count, &found);
-    }
-    comparison->parts[part] = found;
-}
-
-struct differences values_compare(enum dtype type, const void *actual, const void *expected,
-                                  size_t count, const struct allowance *allowance)
-{
-    struct value_comparison comparison = {type, actual, expected, *allowance};
-    struct differences total = {0};
-    host_parallel(count, compare_part, &comparison);
-    for (const struct differences *part = comparison.parts; part < comparison.parts + PART_LIMIT;
-         part++) {
-        tally_add(&total.wrong, part->wrong.count, part->wrong.first);
-        tally_add(&total.nan, part->nan.count, part->nan.first);
-        tally_add(&total.zeros, part->zeros.count, part->zeros.first);
-    }
-    return total;
+    if (from != values)
+        host_copy(values, from, count * size);
+    return 0;
 }

@@ -1,13 +1,28 @@
+/* How a variant is checked. The problem's reference has been run on two sets of inputs, and its
+ * outputs are the truth. Before timing, the variant runs three times on the first set. Each time,
+ * all the memory that it must not read is filled with a different poison: its outputs, its scratch,
+ * the guards around each buffer, and the GPU's shared memory. After each launch, inspect.c holds
+ * every element to the truth, and sees that the inputs and guards are untouched. If a launch fails,
+ * it is repeated with one region poisoned at a time, to find which one the fault depends on.
+ *
+ * During timing, some launches are chosen at random and checked too. After timing, the variant runs
+ * on the second set, just as it was timed, so a result that it remembered would now be wrong. For a
+ * variant that passes, strength.c then asks whether a wrong one could have passed as well.
+ *
+ * With no truth, as for the reference itself, a variant is held to its own first output. */
 #include "worker/check/verify.h"
 
-#include "worker/check/tolerance.h"
+#include "base/clock.h"
+#include "worker/check/capture.h"
+#include "worker/check/strength.h"
+#include "worker/program/fill.h"
 
 #include <math.h>
 
 /* The memory that a right program does not read, in the order of the causes that it gives. */
-enum region { REGION_SCRATCH, REGION_OUTPUTS, REGION_GUARDS, REGIONS };
+enum region { REGION_SCRATCH, REGION_OUTPUTS, REGION_GUARDS, REGION_SHARED, REGIONS };
 static const enum cause region_causes[] = {CAUSE_scratch_dependence, CAUSE_output_dependence,
-                                           CAUSE_read_out_of_bounds};
+                                           CAUSE_read_out_of_bounds, CAUSE_shared_dependence};
 
 struct conditions {
     enum poison of[REGIONS];
@@ -15,7 +30,7 @@ struct conditions {
 
 static struct conditions all(enum poison poison)
 {
-    return (struct conditions){{poison, poison, poison}};
+    return (struct conditions){{poison, poison, poison, poison}};
 }
 
 void verifier_clear(struct verifier *verifier)
@@ -26,7 +41,7 @@ void verifier_clear(struct verifier *verifier)
 
 static int set_inputs(const struct verifier *verifier, enum input_set set, struct error *err)
 {
-    return workload_write_inputs(verifier->workload, set, verifier->program->buffers, err);
+    return workload_give_inputs(verifier->workload, set, verifier->program, err);
 }
 
 static const struct outputs *truth_of(const struct verifier *verifier, enum input_set set)
@@ -34,10 +49,23 @@ static const struct outputs *truth_of(const struct verifier *verifier, enum inpu
     return verifier->against_truth ? &verifier->workload->truth[set] : NULL;
 }
 
-/* Poisons, launches and inspects. The inputs are already in place. */
-static int trial(const struct verifier *verifier, enum input_set set,
-                 const struct outputs *expected, struct conditions conditions,
-                 struct finding *finding, struct error *err)
+/* Only the finding that will be reported is worth explaining. */
+static struct inspection inspection_for(struct verifier *verifier, enum input_set set,
+                                        const struct outputs *expected,
+                                        const struct finding *finding)
+{
+    bool reported = finding == &verifier->finding;
+    return (struct inspection){verifier->workload,
+                               verifier->program,
+                               set,
+                               expected,
+                               (verifier->baseline ?: verifier->program->variant)->tolerance,
+                               .explains = reported,
+                               .passes = reported ? verifier->passes[set] : NULL};
+}
+
+static int launch_poisoned(struct verifier *verifier, struct conditions conditions,
+                           struct error *err)
 {
     struct program *program = verifier->program;
     PROGRAM_BUFFERS(buffer, program) {
@@ -47,10 +75,30 @@ static int trial(const struct verifier *verifier, enum input_set set,
             TRY(buffer_poison(buffer, conditions.of[REGION_SCRATCH], err));
         TRY(buffer_set_guards(buffer, conditions.of[REGION_GUARDS], err));
     }
-    TRY(program->device->ops->run(program, err));
-    struct inspection inspection = {verifier->workload, program, set, expected,
-                                    &conditions.of[REGION_OUTPUTS]};
+    uint16_t shared = shared_memory_pattern(conditions.of[REGION_SHARED]);
+    int64_t start_ns = clock_now_ns();
+    program->shared_poison = &shared;
+    int status = program->device->ops->run(program, err);
+    program->shared_poison = NULL;
+    verifier->launch_s = clock_seconds_since(start_ns);
+    return status;
+}
+
+/* Poisons, launches and inspects. The inputs are already in place. */
+static int trial(struct verifier *verifier, enum input_set set, const struct outputs *expected,
+                 struct conditions conditions, struct finding *finding, struct error *err)
+{
+    struct inspection inspection = inspection_for(verifier, set, expected, finding);
+    inspection.poison = &conditions.of[REGION_OUTPUTS];
+    TRY(launch_poisoned(verifier, conditions, err));
     return inspect(&inspection, finding, err);
+}
+
+static int keep_own_outputs(struct verifier *verifier, enum input_set set, struct error *err)
+{
+    TRY(outputs_capture(verifier->program, &verifier->own[set], err));
+    outputs_measure(verifier->program, &verifier->own[set]);
+    return 0;
 }
 
 static bool is_about_values(const struct finding *finding)
@@ -71,25 +119,29 @@ static int confirm_unwritten(struct finding *finding, struct error *err)
 }
 
 /* A launch under `harsh` poison went wrong. Sees whether it goes right under `mild`, and if so,
- * which region's poison is to blame. */
+ * which region's poison is to blame. A NaN is traced even if other errors remain without it. */
 static int blame_region(struct verifier *verifier, const struct outputs *expected,
                         enum poison harsh, enum poison mild, bool *passes_when_mild,
                         struct error *err)
 {
     struct finding again;
     TRY(trial(verifier, INPUTS_FIRST, expected, all(mild), &again, err));
-    *passes_when_mild = !again.cause;
-    if (*passes_when_mild && mild == POISON_ZERO && verifier->finding.cause == CAUSE_unwritten)
+    enum cause when_mild = again.cause;
+    *passes_when_mild = !when_mild;
+    if (when_mild && (verifier->finding.cause != CAUSE_nan || when_mild == CAUSE_nan))
+        return 0;
+    if (mild == POISON_ZERO && verifier->finding.cause == CAUSE_unwritten)
         TRY(confirm_unwritten(&verifier->finding, err));
-    for (enum region region = 0; region < REGIONS && *passes_when_mild; region++) {
+    for (enum region region = 0; region < REGIONS; region++) {
         struct conditions conditions = all(mild);
         conditions.of[region] = harsh;
         TRY(trial(verifier, INPUTS_FIRST, expected, conditions, &again, err));
-        if (!again.cause)
+        if (again.cause == when_mild)
             continue;
         if (region == REGION_OUTPUTS && verifier->finding.cause == CAUSE_unwritten)
-            verifier->finding.note = "an output must be written in full, whatever it held: clear "
-                                     "it with a memset step, or make it inout";
+            verifier->finding.note =
+                "an output must be written in full, whatever it held: clear "
+                "it with a memset step, or make it inout with \"fill\": \"zeros\"";
         else if (verifier->finding.cause != CAUSE_bad_length)
             verifier->finding.cause = region_causes[region];
         break;
@@ -106,12 +158,12 @@ static int first_launch(struct verifier *verifier, struct error *err)
         return blame_region(verifier, truth, POISON_NAN, POISON_ZERO, &passes_on_zeros, err);
     if (verifier->finding.cause || truth)
         return 0;
-    return outputs_capture(verifier->program, &verifier->own[INPUTS_FIRST], err);
+    return keep_own_outputs(verifier, INPUTS_FIRST, err);
 }
 
-/* With no truth, an output that varies by itself can match the first by chance, as one that holds
- * an SM's id does every few launches. No poison is to blame unless the first keeps coming back. */
-static int confirm_repeats(const struct verifier *verifier, bool *repeats, struct error *err)
+/* With no truth, an output that differs from launch to launch, such as an SM's id, can match the
+ * first one by chance. So poison is blamed only if the first output comes back every time without it. */
+static int confirm_repeats(struct verifier *verifier, bool *repeats, struct error *err)
 {
     for (int round = 0; round < 8 && *repeats && !verifier->against_truth; round++) {
         struct finding again;
@@ -148,6 +200,25 @@ static int repeat_launch(struct verifier *verifier, enum poison poison, struct e
     return 0;
 }
 
+/* For values that may only be rounded too coarsely, finds the tolerance that both sets of inputs
+ * need. It ends on the first set, whose outputs a result may show. */
+static int work_out_advice(struct verifier *verifier, struct error *err)
+{
+    struct finding *finding = &verifier->finding;
+    finding->in_gate = verifier->baseline;
+    finding->advises = verifier->against_truth &&
+                       (finding->cause == CAUSE_mismatch || finding->cause == CAUSE_zeros);
+    if (!finding->advises || finding->need.is_bug)
+        return 0;
+    for (enum input_set set = INPUT_SETS; set-- > 0;) {
+        struct inspection inspection = inspection_for(verifier, set, truth_of(verifier, set), NULL);
+        TRY(set_inputs(verifier, set, err));
+        TRY(launch_poisoned(verifier, all(POISON_NAN), err));
+        TRY(inspect_need(&inspection, finding->buffer, &finding->need, err));
+    }
+    return 0;
+}
+
 int verify_before(struct verifier *verifier, struct error *err)
 {
     TRY(first_launch(verifier, err));
@@ -155,7 +226,44 @@ int verify_before(struct verifier *verifier, struct error *err)
         TRY(repeat_launch(verifier, POISON_HUGE, err));
     if (!verifier->finding.cause && !verifier->for_truth)
         TRY(repeat_launch(verifier, POISON_LOW, err));
+    return work_out_advice(verifier, err);
+}
+
+int verify_last_launch(struct verifier *verifier, struct finding *finding, struct error *err)
+{
+    struct inspection inspection =
+        inspection_for(verifier, INPUTS_FIRST, truth_of(verifier, INPUTS_FIRST), finding);
+    return inspect(&inspection, finding, err);
+}
+
+static int check_timed_launches(struct verifier *verifier, const struct batch *batch, bool last,
+                                struct error *err)
+{
+    struct finding *finding = &verifier->finding;
+    const struct outputs *own = verifier->varies ? NULL : &verifier->own[INPUTS_FIRST];
+    struct inspection inspection =
+        inspection_for(verifier, INPUTS_FIRST, truth_of(verifier, INPUTS_FIRST) ?: own, finding);
+    while (!finding->cause && spot_check_is_due(&verifier->spot_checks, last)) {
+        TRY(spot_check(&verifier->spot_checks, &inspection, batch, finding, err));
+        /* With no truth, another value shows only that the output varies. */
+        if (!verifier->against_truth && finding->cause && finding->cause != CAUSE_unwritten &&
+            finding->cause != CAUSE_nan) {
+            verifier->varies = true;
+            inspection.expected = NULL;
+            *finding = (struct finding){0};
+        }
+        if (finding->cause)
+            finding->note = "found in a launch chosen at random among the timed ones, after others "
+                            "had passed, so suspect a race, or state kept between launches";
+        if (finding->cause == CAUSE_unwritten)
+            finding->cause = CAUSE_replayed;
+    }
     return 0;
+}
+
+int verify_among_samples(struct verifier *verifier, const struct batch *batch, struct error *err)
+{
+    return check_timed_launches(verifier, batch, false, err);
 }
 
 static int time_once(const struct verifier *verifier, enum cache_mode cache, double *time_ns,
@@ -173,21 +281,22 @@ static int time_once(const struct verifier *verifier, enum cache_mode cache, dou
 static int launch_as_timed(struct verifier *verifier, enum cache_mode cache, double *time_ns,
                            struct error *err)
 {
-    struct inspection inspection = {verifier->workload, verifier->program, INPUTS_FRESH,
-                                    truth_of(verifier, INPUTS_FRESH)};
+    struct inspection inspection = inspection_for(
+        verifier, INPUTS_FRESH, truth_of(verifier, INPUTS_FRESH), &verifier->finding);
     struct finding stale;
     TRY(time_once(verifier, cache, time_ns, err));
     TRY(inspect(&inspection, &verifier->finding, err));
     if (!is_about_values(&verifier->finding))
         return 0;
-    inspection.expected = truth_of(verifier, INPUTS_FIRST);
-    TRY(inspect(&inspection, &stale, err));
+    inspection = inspection_for(verifier, INPUTS_FIRST, truth_of(verifier, INPUTS_FIRST), &stale);
+    TRY(inspect_outputs(&inspection, &stale, err));
     if (!stale.cause)
         verifier->finding.cause = CAUSE_replayed;
     return 0;
 }
 
-/* Where a stale output would be right anyway, only poison shows that it is still being written. */
+/* If an output is the same for both sets of inputs, a variant that has stopped writing it would
+ * pass on what the last launch left there. Only poison shows that. */
 static bool needs_poison(const struct verifier *verifier)
 {
     for (size_t i = 0; i < verifier->program->buffers->count && verifier->against_truth; i++)
@@ -227,6 +336,10 @@ int verify_after(struct verifier *verifier, enum cache_mode cache, double wall_n
 {
     struct finding *finding = &verifier->finding;
     double fresh_ns = NAN;
+    if (!isnan(wall_ns))
+        TRY(check_timed_launches(verifier, &(struct batch){CLOCK_KIND_WALL, cache}, true, err));
+    if (finding->cause)
+        return work_out_advice(verifier, err);
     TRY(set_inputs(verifier, INPUTS_FRESH, err));
     if (verifier->against_truth)
         TRY(launch_as_timed(verifier, cache, &fresh_ns, err));
@@ -235,10 +348,10 @@ int verify_after(struct verifier *verifier, enum cache_mode cache, double wall_n
                   finding, err));
     if (finding->cause) {
         finding->note = "found on fresh inputs, after the first ones had passed";
-        return 0;
+        return work_out_advice(verifier, err);
     }
     if (!verifier->against_truth)
-        return outputs_capture(verifier->program, &verifier->own[INPUTS_FRESH], err);
+        return keep_own_outputs(verifier, INPUTS_FRESH, err);
     bool suspect =
         is_far_slower(fresh_ns, wall_ns) && workload_has_fresh_inputs(verifier->workload);
     return suspect ? look_for_memory(verifier, err) : 0;
@@ -255,9 +368,41 @@ static bool ignores_inputs(const struct verifier *verifier)
     return elements > 1 && workload_has_fresh_inputs(verifier->workload);
 }
 
+static void warn_of_unset_variables(const struct program *program, struct result *result)
+{
+    SCOPED(text_clear) struct text names = {0};
+    LIST_EACH(name, program->unset_variables)
+        text_add_item(&names, *name);
+    if (names.length)
+        result_warn(result, "unset_variable",
+                    "give it an initialiser in the source, or pass it to the kernel as a buffer",
+                    "the kernel reads %s, which nothing sets, so it sees only zeros there; a "
+                    "program's main() is not run",
+                    names.data);
+}
+
+/* Setup is run again for new inputs, so a variant that does all its work there would pass. */
+static void warn_of_untimed_work(const struct program *program, struct result *result)
+{
+    bool takes_any = false;
+    LIST_EACH(buffer, *program->buffers) {
+        if (!role_is_input(buffer->spec->role))
+            continue;
+        bool takes = program_setup_takes(program, buffer);
+        if (!takes && fill_is_seeded(buffer->spec))
+            return;
+        takes_any |= takes;
+    }
+    if (takes_any)
+        result_warn(result, "untimed_work", "give setup only what it prepares, such as weights",
+                    "setup is given every input that varies, so it could do the work untimed");
+}
+
 void verifier_report(const struct verifier *verifier, struct result *result)
 {
     const struct workload *workload = verifier->workload;
+    const struct tolerance *tolerance =
+        (verifier->baseline ?: verifier->program->variant)->tolerance;
     result->verification.status = workload->reference == verifier->program->variant
                                       ? VERIFICATION_REFERENCE
                                   : verifier->against_truth ? VERIFICATION_PASSED
@@ -266,15 +411,22 @@ void verifier_report(const struct verifier *verifier, struct result *result)
         string_replace(&result->verification.reference, xstrdup(workload->reference_name));
         string_replace(&result->verification.reference_plugin, xstrdup(workload->reference_plugin));
     }
+    warn_of_unset_variables(verifier->program, result);
     if (verifier->finding.cause) {
         finding_report(&verifier->finding, result);
         return;
     }
     if (verifier->against_truth)
-        warn_of_weak_check(workload, result);
+        warn_of_weak_check(workload, tolerance, verifier->passes, result);
+    if (verifier->against_truth && tolerance_is_looser(workload, tolerance))
+        result_warn(result, "looser_tolerance", "bear that in mind when comparing it with others",
+                    "it was checked with a tolerance of %s own, looser than the problem's",
+                    verifier->baseline ? "the baseline's" : "its");
+    warn_of_untimed_work(verifier->program, result);
     if (verifier->varies)
         result_warn(result, "output_varies",
-                    "look for a race, or set a tolerance if the order of sums varies",
+                    "look for a race; or set a tolerance if the order of sums varies, or "
+                    "\"order\": \"any\" if that of the elements does",
                     "two launches on the same inputs gave different outputs");
     if (!verifier->against_truth && ignores_inputs(verifier))
         result_warn(result, "output_ignores_inputs",

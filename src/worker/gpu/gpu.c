@@ -83,6 +83,7 @@ static int open_context(struct gpu *gpu, struct error *err)
     CU(cuModuleGetFunction, &gpu->mark, harness, "kgauge_mark");
     CU(cuModuleGetFunction, &gpu->hold, harness, "kgauge_hold");
     CU(cuModuleGetFunction, &gpu->flush, harness, "kgauge_flush");
+    CU(cuModuleGetFunction, &gpu->poison_shared, harness, "kgauge_poison_shared");
     return 0;
 }
 

@@ -19,7 +19,7 @@ struct gpu {
     /* For the worker's own copies; it waits for no other stream. */
     CUstream copy_stream;
     CUevent start, end;
-    CUfunction empty, mark, hold, flush;
+    CUfunction empty, mark, hold, flush, poison_shared;
 
     volatile struct hold_flags *flags;
     CUdeviceptr flags_address;
@@ -76,6 +76,9 @@ int gpu_restore_inputs(const struct program *program, CUstream stream, struct er
 int gpu_issue_steps(struct program *program, CUstream stream, struct error *err);
 int gpu_run(struct program *program, struct error *err);
 int gpu_repeat(struct program *program, size_t count, struct error *err);
+
+/* shared.c: queues a kernel that fills every SM's shared memory. */
+int gpu_poison_shared(struct gpu *gpu, uint16_t pattern, CUstream stream, struct error *err);
 
 /* timer.c */
 int gpu_open_timer(struct gpu *gpu, struct error *err);

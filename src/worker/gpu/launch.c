@@ -115,6 +115,8 @@ int gpu_issue_steps(struct program *program, CUstream stream, struct error *err)
     NVTX_RANGE(range, "kernel");
     LIST_EACH(item, program->actions) {
         struct action *action = *item;
+        if (program->shared_poison && action->kernel)
+            TRY(gpu_poison_shared(gpu_of(program->device), *program->shared_poison, stream, err));
         if (action->kernel)
             TRY(launch(action, stream, err));
         else if (action->function)
@@ -130,6 +132,8 @@ int gpu_run(struct program *program, struct error *err)
 {
     CUstream stream = gpu_stream_of(program);
     TRY(gpu_restore_inputs(program, stream, err));
+    if (program->shared_poison && program_has_host_code(program))
+        TRY(gpu_poison_shared(gpu_of(program->device), *program->shared_poison, stream, err));
     CU(cuCtxSynchronize); /* the steps may use streams that do not wait for this one */
     int status = gpu_issue_steps(program, stream, err);
     CU(cuCtxSynchronize); /* a fault is the better reason for a call's bad status */

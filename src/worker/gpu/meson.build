@@ -7,6 +7,7 @@ if have_cuda
     'map.c',
     'memory.c',
     'module.c',
+    'shared.c',
     'streams.c',
     'timer.c',
     'trace.c',

@@ -1,8 +1,10 @@
 /* Loads a plugin's module, compiling it if it is source, and finds its kernels. */
+#include "base/demangle.h"
 #include "cuda/compiler.h"
 #include "cuda/entry.h"
 #include "cuda/fatbin.h"
 #include "cuda/instrument.h"
+#include "cuda/variables.h"
 #include "model/expr.h"
 #include "worker/gpu/gpu.h"
 #include "worker/program/channel.h"
@@ -236,6 +238,26 @@ static const char *lowered_name(const struct compilation *compilation, const cha
     return name;
 }
 
+/* Once the last kernel is found, since one step may set a variable for another. */
+static void find_unset_variables(struct program *program, const struct module *module)
+{
+    SCOPED(string_list_clear) string_list entries = {0};
+    SCOPED(string_list_clear) string_list symbols = {0};
+    AUTO(free) char *ptx = NULL;
+    struct error no_ptx;
+    LIST_EACH(action, program->actions) {
+        if ((*action)->step->launch && !(*action)->symbol)
+            return;
+        string_list_add_once(&entries, (*action)->symbol);
+    }
+    if (loader_of(program)->ptx(program, module, &ptx, &no_ptx) == 0)
+        ptx_unset_variables(ptx, &entries, &symbols);
+    else
+        cubin_unset_constants(program->plugin->image.data, program->plugin->image.length, &symbols);
+    LIST_EACH(symbol, symbols)
+        *LIST_ADD(program->unset_variables) = demangle(*symbol);
+}
+
 int gpu_find_kernel(struct program *program, struct action *action, struct error *err)
 {
     struct module *module;
@@ -253,6 +275,7 @@ int gpu_find_kernel(struct program *program, struct action *action, struct error
         program->compile_log = module->compilation.log.data; /* not the names' failed attempt */
     action->kernel = function;
     action->symbol = entry->symbol;
+    find_unset_variables(program, module);
     return 0;
 }
 

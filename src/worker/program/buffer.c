@@ -72,6 +72,11 @@ static uint16_t pattern(const struct buffer *buffer, enum poison poison)
     return (uint16_t)((dtype_is_float(type) ? 0xfa81 : 0x8181) + buffer->index % 100);
 }
 
+uint16_t shared_memory_pattern(enum poison poison)
+{
+    return pattern(&(struct buffer){.spec = &(struct buffer_spec){.type = DTYPE_f32}}, poison);
+}
+
 static uint8_t pattern_byte(uint16_t bits, size_t offset)
 {
     return (uint8_t)(offset % 2 ? bits >> 8 : bits);
@@ -79,8 +84,15 @@ static uint8_t pattern_byte(uint16_t bits, size_t offset)
 
 int buffer_poison(struct buffer *buffer, enum poison poison, struct error *err)
 {
-    return buffer->device->ops->fill(buffer->device, buffer->memory.address,
-                                     pattern(buffer, poison), buffer->memory.size, err);
+    return buffer_poison_part(buffer, 0, buffer->count, poison, err);
+}
+
+int buffer_poison_part(struct buffer *buffer, size_t first, size_t count, enum poison poison,
+                       struct error *err)
+{
+    size_t size = dtype_size(buffer->spec->type);
+    return buffer->device->ops->fill(buffer->device, buffer->memory.address + first * size,
+                                     pattern(buffer, poison), count * size, err);
 }
 
 bool buffer_holds_poison(const struct buffer *buffer, const void *view, size_t index,

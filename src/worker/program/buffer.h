@@ -11,6 +11,9 @@ enum poison {
     POISON_ZERO,
 };
 
+/* The 16 bits that stand for a poison in memory whose type is not known. */
+uint16_t shared_memory_pattern(enum poison poison);
+
 struct buffer {
     struct device *device;
     const struct buffer_spec *spec;
@@ -40,6 +43,9 @@ int buffer_read(const struct buffer *buffer, const void **view, struct error *er
 
 /* Overwrites the contents, and perhaps the first byte of the guard: set the guards afterwards. */
 int buffer_poison(struct buffer *buffer, enum poison poison, struct error *err);
+/* In a buffer of bytes, `first` must be even. */
+int buffer_poison_part(struct buffer *buffer, size_t first, size_t count, enum poison poison,
+                       struct error *err);
 bool buffer_holds_poison(const struct buffer *buffer, const void *view, size_t index,
                          enum poison poison);
 

@@ -33,9 +33,9 @@ static uint64_t mix(uint64_t bits)
     return bits ^ bits >> 31;
 }
 
-static uint64_t random_bits(const struct fill_plan *plan, size_t index)
+uint64_t fill_random_bits(uint64_t key, size_t index)
 {
-    return mix(plan->key + index * 0x9e3779b97f4a7c15U);
+    return mix(key + index * 0x9e3779b97f4a7c15U);
 }
 
 static double fraction(uint64_t bits)
@@ -45,7 +45,7 @@ static double fraction(uint64_t bits)
 
 static uint64_t choice(const struct fill_plan *plan, size_t index)
 {
-    uint64_t bits = random_bits(plan, index);
+    uint64_t bits = fill_random_bits(plan->key, index);
     return plan->choices ? (uint64_t)((unsigned __int128)bits * plan->choices >> 64) : bits;
 }
 
@@ -53,10 +53,10 @@ static double real_x(const struct fill_plan *plan, size_t index)
 {
     if (plan->kind == FILL_UNIFORM)
         return plan->choices ? (double)(int64_t)choice(plan, index)
-                             : fraction(random_bits(plan, index));
+                             : fraction(fill_random_bits(plan->key, index));
     if (plan->kind != FILL_NORMAL)
         return (double)index;
-    uint64_t bits = random_bits(plan, index);
+    uint64_t bits = fill_random_bits(plan->key, index);
     return sqrt(-2 * log(1 - fraction(bits))) * cos(2 * M_PI * fraction(mix(bits)));
 }
 

@@ -8,6 +8,9 @@
 int fill_buffer(const struct job *job, const struct buffer_spec *spec, const param_list *names,
                 uint64_t seed, void *data, size_t count, struct error *err);
 
+/* The bits at one index of the random sequence that a key stands for. */
+uint64_t fill_random_bits(uint64_t key, size_t index);
+
 /* Whether another seed gives other contents. */
 bool fill_is_seeded(const struct buffer_spec *spec);
 

@@ -37,6 +37,7 @@ void program_free(struct program *program)
     free(program->host_calls.items);
     buffers_clear(&program->scratch);
     params_clear(&program->names);
+    string_list_clear(&program->unset_variables);
     free(program);
 }
 
@@ -207,17 +208,60 @@ static int bind_steps(struct program *program, struct error *err)
     return 0;
 }
 
-int program_load(struct program *program, uint64_t seed, struct error *err)
+/* An inout buffer otherwise takes its input only at the next launch. */
+static int show_inout_inputs(const struct program *program, struct error *err)
+{
+    const struct device_ops *ops = program->device->ops;
+    LIST_EACH(buffer, *program->buffers) {
+        SCOPED(host_array_clear) struct host_array copy = {0};
+        const void *view;
+        if (buffer->spec->role != ROLE_INOUT || !program_setup_takes(program, buffer))
+            continue;
+        TRY(host_array_make(&copy, buffer->memory.size, err));
+        TRY(ops->read(program->device, buffer->original.address, copy.size, &view, err));
+        host_copy(copy.data, view, copy.size);
+        TRY(ops->write(program->device, buffer->memory.address, copy.data, copy.size, err));
+    }
+    return 0;
+}
+
+static int call_setup(struct program *program, struct error *err)
 {
     AUTO(free) struct action *setup = NULL;
     AUTO(free) struct action *teardown = NULL;
-    TRY(make_scratch(program, seed, err));
-    TRY(bind_steps(program, err));
     TRY(make_action(program, program->variant->setup, &setup, err));
     TRY(make_action(program, program->variant->teardown, &teardown, err));
+    TRY(show_inout_inputs(program, err));
+    program->state = NULL;
     if (setup)
         TRY(action_call(setup, err));
     program->teardown = STEAL(teardown);
+    return 0;
+}
+
+int program_load(struct program *program, uint64_t seed, struct error *err)
+{
+    TRY(make_scratch(program, seed, err));
+    TRY(bind_steps(program, err));
+    return call_setup(program, err);
+}
+
+bool program_setup_takes(const struct program *program, const struct buffer *buffer)
+{
+    if (program->variant->setup)
+        LIST_EACH(argument, program->variant->setup->args)
+            if (string_equal(argument->buffer, buffer->spec->name))
+                return true;
+    return false;
+}
+
+int program_renew_setup(struct program *program, struct error *err)
+{
+    LIST_EACH(buffer, *program->buffers)
+        if (role_is_input(buffer->spec->role) && program_setup_takes(program, buffer)) {
+            TRY(program_finish(program, err));
+            return call_setup(program, err);
+        }
     return 0;
 }
 

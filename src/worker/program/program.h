@@ -46,6 +46,10 @@ struct program {
     void *state;
     femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */
     const char *compile_log;
+    string_list unset_variables; /* of its module: its kernels read them, and nothing sets them */
+
+    struct verifier *verifier;     /* which checks some of its timed launches; see check/verify.h */
+    const uint16_t *shared_poison; /* if set, `run` fills shared memory with it before each step */
 
     /* What timing has found; the device fills these in. */
     bool fenced;            /* is timed between two waits for the whole device */
@@ -61,6 +65,12 @@ struct program *program_new(const struct job *job, struct device *device,
 
 /* Loads the code, allocates scratch, binds the steps and calls the variant's setup. */
 int program_load(struct program *program, uint64_t seed, struct error *err);
+
+/* Whether the variant's setup has this buffer among its arguments. */
+bool program_setup_takes(const struct program *program, const struct buffer *buffer);
+
+/* For when the inputs have changed. If setup takes one of them, calls teardown and then setup. */
+int program_renew_setup(struct program *program, struct error *err);
 
 /* Calls the variant's teardown. It is skipped for a program that is only freed. */
 int program_finish(struct program *program, struct error *err);

@@ -13,6 +13,13 @@ void outputs_clear(struct outputs *outputs)
     *outputs = (struct outputs){0};
 }
 
+void probes_clear(struct probes *probes)
+{
+    for (size_t i = 0; i < BUFFER_LIMIT; i++)
+        host_array_clear(&probes->of[i].moves);
+    *probes = (struct probes){0};
+}
+
 bool output_repeats(const struct outputs outputs[INPUT_SETS], size_t index)
 {
     const struct host_array *first = &outputs[INPUTS_FIRST].values[index],
@@ -29,6 +36,7 @@ void workload_free(struct workload *workload)
         for (size_t i = 0; i < BUFFER_LIMIT; i++)
             host_array_clear(&workload->inputs[set][i]);
         outputs_clear(&workload->truth[set]);
+        probes_clear(&workload->probes[set]);
     }
     for (size_t i = 0; i < ARRAY_SIZE(workload->placements); i++)
         buffers_clear(&workload->placements[i].buffers);
@@ -96,6 +104,13 @@ int workload_write_inputs(const struct workload *workload, enum input_set set, b
         if (role_is_input(buffer->spec->role))
             TRY(buffer_write(buffer, workload_input(workload, set, buffer->index), err));
     return 0;
+}
+
+int workload_give_inputs(const struct workload *workload, enum input_set set,
+                         struct program *program, struct error *err)
+{
+    TRY(workload_write_inputs(workload, set, program->buffers, err));
+    return program_renew_setup(program, err);
 }
 
 /* The median of a few copies of all the inputs, or of all the outputs. */

@@ -12,13 +12,36 @@ enum input_set { INPUTS_FIRST, INPUTS_FRESH, INPUT_SETS };
 struct outputs {
     struct host_array values[BUFFER_LIMIT];
     size_t valid[BUFFER_LIMIT]; /* the count, or the length that the launch gave */
-    double rms[BUFFER_LIMIT], low_scale[BUFFER_LIMIT]; /* of floats; see values.h */
+    struct {
+        double rms, low_scale;
+        bool one_bulk;
+    } sizes[BUFFER_LIMIT]; /* of floats; see check/capture.h */
 };
 
 void outputs_clear(struct outputs *outputs);
 
 /* Whether an output has the same contents for both sets of inputs. */
 bool output_repeats(const struct outputs outputs[INPUT_SETS], size_t index);
+
+/* An output with fewer elements is too short to show a trend. */
+enum { FEW_ELEMENTS = 64 };
+
+/* How far rounding can move the elements of a float output; check/probe.c explains it. */
+struct sensitivity {
+    struct host_array moves; /* a double for each element; empty if it could not be measured */
+    double median, high;     /* of those that are not 0; `high` is the 90th percentile */
+    double terms;            /* how many input values each element depends on */
+    /* For an f32 output of few elements: the truth for inputs rounded to the precision of f16. */
+    bool has_coarse;
+    double coarse[FEW_ELEMENTS];
+};
+
+struct probes {
+    bool tried;
+    struct sensitivity of[BUFFER_LIMIT];
+};
+
+void probes_clear(struct probes *probes);
 
 struct placement {
     buffer_list buffers;
@@ -42,6 +65,11 @@ struct workload {
     char *reference_failure; /* why its output cannot be used */
     bool has_truth;
     struct outputs truth[INPUT_SETS];
+    struct device *reference_device;
+    struct loaded_plugin *probed_plugin; /* from which to load the reference again */
+    double reference_launch_s;
+
+    struct probes probes[INPUT_SETS]; /* taken when a variant first needs them */
 };
 
 /* Makes the inputs. The job and the problem are borrowed. */
@@ -61,6 +89,9 @@ int workload_program(struct workload *workload, struct device *device, struct lo
 
 int workload_write_inputs(const struct workload *workload, enum input_set set, buffer_list *buffers,
                           struct error *err);
+/* The same for a program that is loaded, whose setup is run again if it takes an input. */
+int workload_give_inputs(const struct workload *workload, enum input_set set,
+                         struct program *program, struct error *err);
 const void *workload_input(const struct workload *workload, enum input_set set, size_t index);
 
 /* Whether the two sets of inputs differ at all. */
