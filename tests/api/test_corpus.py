@@ -1,0 +1,17 @@
+"""The check's verdicts on the labelled kernels in C. tests/bench/checking.py runs the rest too."""
+
+import pytest
+
+from corpus import cpu
+from corpus.judge import judge, surprises, tally
+
+
+@pytest.mark.parametrize("part", [cpu], ids=["cpu"])
+def test_no_wrong_kernel_passes_in_silence_and_right_ones_pass(daemon, part):
+    outcomes = [each for problem in part.labelled_problems() for each in judge(daemon, problem)]
+    right, wrong = tally(outcomes, right=True), tally(outcomes, right=False)
+    listed = "\n".join(surprises(outcomes))
+    assert not wrong["passed"] and not right["failed"], listed
+    assert wrong["failed"] >= 0.9 * wrong.total(), listed
+    assert right["advised"] <= 0.05 * right.total(), listed
+    assert right["warned"] <= 0.15 * right.total(), listed
