@@ -19,6 +19,7 @@ unit_tests = [
   'store',
   'summary',
   'text',
+  'timeline',
   'timing_warnings',
 ]
 

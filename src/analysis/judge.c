@@ -60,6 +60,28 @@ static void judge_ratio(double threshold, struct gate_case *judged)
         decide(judged, outcome == PAIRED_FASTER ? VERDICT_FASTER : VERDICT_PASS, NULL);
 }
 
+/* Neither clock shows the host's time in a launcher. That time is too noisy for the paired test, so
+ * it fails a case only when it is far longer, and more so where both sides are bound by the host. */
+static void judge_host_work(double threshold, const struct evidence *evidence,
+                            struct gate_case *judged)
+{
+    if (!result_warning(evidence->candidate, "host_work") || judged->verdict == VERDICT_FAIL)
+        return;
+    double baseline_ns = result_call_ns(evidence->baseline);
+    double candidate_ns = result_call_ns(evidence->candidate);
+    double noise = result_warning(evidence->baseline, "host_work") ? 2 : 1.25;
+    enum verdict verdict = judged->verdict;
+    if (candidate_ns > (noise + threshold) * baseline_ns)
+        verdict = VERDICT_FAIL;
+    else if (verdict == VERDICT_FASTER && noise * candidate_ns > baseline_ns)
+        verdict = VERDICT_PASS;
+    decide(judged, verdict,
+           xasprintf("%s%sthe candidate spends its time on the host: a call takes %.4g µs, against "
+                     "the baseline's %.4g µs",
+                     judged->message ?: "", judged->message ? "; " : "", candidate_ns / 1e3,
+                     baseline_ns / 1e3));
+}
+
 static void judge_budget(const char *name, double budget_ns, double measured_ns,
                          struct gate_case *judged)
 {
@@ -85,6 +107,7 @@ static void judge_timings(const struct gate_rule *rule, const struct evidence *e
         judged->baseline_ns = result_timing(evidence->baseline)->summary.estimate_ns;
         judged->comparison = *evidence->comparison;
         judge_ratio(rule->threshold, judged);
+        judge_host_work(rule->threshold, evidence, judged);
     } else {
         bool unverified = candidate->verification.status == VERIFICATION_UNVERIFIED;
         decide(judged, VERDICT_NEW,

@@ -5,14 +5,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* With fewer, tracing costs under a microsecond, and the clocks differ for other reasons. */
+/* With fewer, the concurrent trace costs about a microsecond at most. */
 enum { MANY_BLOCKS = 16384 };
 
 static void warn_of_shape(double tick_ns, const sample_list *samples, struct result *result)
 {
     struct drift drift;
     struct modes modes;
-    if (find_drift(samples, tick_ns / 4, &drift))
+    if (find_drift(samples, tick_ns, &drift))
         result_warn(result, "drift", "raise `warmup`, let the device cool, or fix its clocks",
                     "timings moved by %+.1f%% while they were taken, from %.3f to %.3f µs",
                     100 * (drift.last_ns / drift.first_ns - 1), drift.first_ns / 1e3,
@@ -89,20 +89,15 @@ static double block_count(const struct result *result)
     return total;
 }
 
-/* CUPTI adds work to every block, which shows where blocks are many and brief. `wall` is sampled
- * without it, and can exceed the truth but not fall short of it. */
-static void warn_of_tracing(struct result *result)
+static void warn_of_tracing(const struct timing *timing, struct result *result)
 {
-    const struct timing *gpu = result->timings.gpu, *wall = result->timings.wall;
-    if (result->clock != CLOCK_KIND_GPU || !wall || block_count(result) < MANY_BLOCKS)
-        return;
-    double traced_ns = gpu->summary.ci_low_ns - gpu->floor_ns;
-    double untraced_ns = wall->summary.ci_high_ns - wall->floor_ns;
-    if (traced_ns > 1.02 * untraced_ns + 500)
-        result_warn(result, "tracing_overhead",
-                    "compare `wall` times with a kernel that has fewer blocks",
-                    "tracing %.0f blocks added at least %.2g%% to the `gpu` time",
-                    block_count(result), 100 * (traced_ns / untraced_ns - 1));
+    if (timing->method == METHOD_CONCURRENT_TRACE && block_count(result) >= MANY_BLOCKS)
+        result_warn(
+            result, "tracing_overhead",
+            "let the launcher return without waiting for the GPU, so that events can time it",
+            "only the concurrent trace can time this variant, and it adds a little to each "
+            "of its %.0f blocks: up to a tenth, if they are brief",
+            block_count(result));
 }
 
 /* Rated limits where the device has them, and otherwise measured ceilings with room to spare: a
@@ -155,6 +150,6 @@ void add_timing_warnings(const struct timing_context *context, const sample_list
         warn_of_jetson(context->device, result->telemetry, result);
     }
     warn_of_timer(context->options, timing, result);
-    warn_of_tracing(result);
+    warn_of_tracing(timing, result);
     warn_of_rates(context, timing->summary.estimate_ns, result);
 }

@@ -21,6 +21,12 @@ double clock_seconds_since(int64_t start_ns)
     return (double)(clock_now_ns() - start_ns) / 1e9;
 }
 
+void clock_spin_until(int64_t deadline_ns)
+{
+    while (clock_now_ns() < deadline_ns)
+        continue;
+}
+
 int64_t clock_unix_ms(void)
 {
     return read_ns(CLOCK_REALTIME) / 1000000;

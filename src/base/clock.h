@@ -7,6 +7,9 @@ int64_t clock_now_ns(void);
 
 double clock_seconds_since(int64_t start_ns);
 
+/* Waits without sleeping. */
+void clock_spin_until(int64_t deadline_ns);
+
 /* Milliseconds since 1970. */
 int64_t clock_unix_ms(void);
 

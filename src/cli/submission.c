@@ -20,6 +20,8 @@ const struct flag sampling_flags[] = {
      "budget_s"},
     {"cache", "cold|hot", FIELD_TEXT, AT(request),
      "Whether the cache is flushed before each sample (default cold)"},
+    {"pace", "burst|sustained", FIELD_TEXT, AT(request),
+     "Whether the GPU rests between samples, or is timed at its power limit"},
     {0},
 };
 

@@ -1,6 +1,7 @@
 #include "cuda/activity.h"
 
 #include "cuda/library.h"
+#include "cuda/timeline.h"
 
 #include <cupti.h>
 #include <pthread.h>
@@ -28,13 +29,9 @@ static struct {
     size_t lost;
 } trace = {PTHREAD_MUTEX_INITIALIZER};
 
-static bool tracing;
+static enum trace_kind tracing;
 
 enum { BUFFER_BYTES = 1 << 20 };
-
-/* Not KERNEL, which serialises the GPU's work and adds 2 µs to each kernel. */
-static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                           CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY};
 
 static int check(CUptiResult result, struct error *err)
 {
@@ -65,7 +62,7 @@ static const char *copy_name(uint8_t kind)
 
 #define COMMON(record)                                                                      \
     .start_ns = (record)->start, .end_ns = (record)->end, .order = (record)->correlationId, \
-    .stream = (record)->streamId
+    .stream = (record)->streamId, .in_graph = (record)->graphId != 0
 
 /* These record types are CUDA 12.0's. Later ones keep the fields used here in place; nothing
  * promises that, so a worker checks the trace of a known launch before it relies on any. */
@@ -74,7 +71,8 @@ static void add_record(const CUpti_Activity *record)
     const CUpti_ActivityKernel9 *kernel = (const void *)record;
     const CUpti_ActivityMemset4 *set = (const void *)record;
     const CUpti_ActivityMemcpy5 *copy = (const void *)record;
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
+        record->kind == CUPTI_ACTIVITY_KIND_KERNEL)
         *LIST_ADD(trace.activities) = (struct activity){
             LAUNCH_KERNEL,
             intern(kernel->name ? kernel->name : "?"),
@@ -91,8 +89,9 @@ static void add_record(const CUpti_Activity *record)
         *LIST_ADD(trace.activities) =
             (struct activity){LAUNCH_MEMSET, "memset", COMMON(set), .bytes = set->bytes};
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
-        *LIST_ADD(trace.activities) = (struct activity){LAUNCH_MEMCPY, copy_name(copy->copyKind),
-                                                        COMMON(copy), .bytes = copy->bytes};
+        *LIST_ADD(trace.activities) = (struct activity){
+            LAUNCH_MEMCPY, copy_name(copy->copyKind), COMMON(copy), .bytes = copy->bytes,
+            .is_transfer = copy->copyKind != CUPTI_ACTIVITY_MEMCPY_KIND_DTOD};
 }
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit)
@@ -129,53 +128,51 @@ int activity_open(int driver_version, char **version, struct error *err)
     return check(cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer), err);
 }
 
-int activity_trace(bool on, struct error *err)
+static int switch_records(typeof(cuptiActivityEnable) *change, enum trace_kind kind,
+                          struct error *err)
 {
-    if (on == tracing)
-        return 0;
-    tracing = on;
-    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-        TRY(check(on ? cupti.cuptiActivityEnable(kinds[i]) : cupti.cuptiActivityDisable(kinds[i]),
-                  err));
+    const CUpti_ActivityKind records[] = {
+        kind == TRACE_SERIAL ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY};
+    for (size_t i = 0; i < ARRAY_SIZE(records) && kind != TRACE_OFF; i++)
+        TRY(check(change(records[i]), err));
     return 0;
 }
 
-static int compare_starts(const void *left, const void *right)
+int activity_trace(enum trace_kind kind, struct error *err)
 {
-    const struct activity *a = left, *b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    enum trace_kind before = tracing;
+    if (kind == before)
+        return 0;
+    tracing = TRACE_OFF;
+    TRY(switch_records(cupti.cuptiActivityDisable, before, err));
+    TRY(switch_records(cupti.cuptiActivityEnable, kind, err));
+    tracing = kind;
+    return 0;
 }
 
 static int compare_orders(const void *left, const void *right)
 {
     const struct activity *a = left, *b = right;
-    return a->order != b->order ? (int32_t)(a->order - b->order) : compare_starts(a, b);
+    return a->order != b->order ? (int32_t)(a->order - b->order) : activity_compare_starts(a, b);
 }
 
-int activity_collect(activity_list *activities, struct error *err)
+int activity_collect(activity_list *activities, size_t *lost, struct error *err)
 {
     TRY(check(cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), err));
     pthread_mutex_lock(&trace.lock);
-    size_t lost = trace.lost;
+    *lost = trace.lost;
     *activities = trace.activities;
     trace.activities = (activity_list){0};
     trace.lost = 0;
     pthread_mutex_unlock(&trace.lock);
+    size_t kept = 0;
     LIST_EACH(activity, *activities)
-        lost += activity->start_ns == 0 || activity->end_ns < activity->start_ns;
+        if (activity->start_ns != 0 && activity->end_ns >= activity->start_ns)
+            activities->items[kept++] = *activity;
+    *lost += activities->count - kept;
+    activities->count = kept;
     if (activities->count)
         qsort(activities->items, activities->count, sizeof(struct activity), compare_orders);
-    return lost ? error_set(err, ERROR_UNAVAILABLE, "CUPTI lost %zu records", lost) : 0;
-}
-
-int64_t activity_busy_ns(struct activity *activities, size_t count)
-{
-    uint64_t busy = 0, covered = 0;
-    qsort(activities, count, sizeof(*activities), compare_starts);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t start = MAX(activities[i].start_ns, covered);
-        covered = MAX(activities[i].end_ns, covered);
-        busy += covered - start;
-    }
-    return (int64_t)busy;
+    return 0;
 }

@@ -14,20 +14,31 @@ struct activity {
     int32_t registers, shared_bytes, local_bytes;
     int32_t carveout_percent; /* of L1, asked for as shared memory; or -1 */
     uint64_t bytes;
+    bool in_graph;
+    bool is_transfer; /* a copy between the GPU and anything else */
 };
 
 typedef LIST(struct activity) activity_list;
 
+static inline void activities_clear(activity_list *activities)
+{
+    free(activities->items);
+}
+
 /* `version` is for the caller to free. */
 int activity_open(int driver_version, char **version, struct error *err);
 
-/* Tracing slows large grids a little, so it is on only while it is needed. */
-int activity_trace(bool on, struct error *err);
+enum trace_kind {
+    TRACE_OFF,
+    /* Runs kernels one at a time, and adds a constant to each. A kernel's child grids count. */
+    TRACE_SERIAL,
+    /* Shows overlap, but slows every block, and does not see child grids or a graph's loops. */
+    TRACE_CONCURRENT,
+};
+
+int activity_trace(enum trace_kind kind, struct error *err);
 
 /* Hands over what has been traced since the last call, in the order that the host asked for it.
- * The GPU must be idle. It is an error if any record was lost. The caller frees `items`. */
-int activity_collect(activity_list *activities, struct error *err);
-
-/* The time in which at least one of these ran: the sum of their durations, unless they overlap.
- * It sorts them by their start. */
-int64_t activity_busy_ns(struct activity *activities, size_t count);
+ * The GPU must be idle. `lost` counts the records that were dropped or have no times, as those of a
+ * graph with conditions do not. The caller frees `items`. */
+int activity_collect(activity_list *activities, size_t *lost, struct error *err);

@@ -15,6 +15,10 @@ typedef CUresult (*PFN_cuModuleEnumerateFunctions_v12040)(CUfunction *, unsigned
 typedef CUresult (*PFN_cuFuncGetName_v12030)(const char **, CUfunction);
 typedef CUresult (*PFN_cuFuncLoad_v12040)(CUfunction);
 #endif
+#if CUDA_VERSION < 12050
+typedef CUresult (*PFN_cuCtxRecordEvent_v12050)(CUcontext, CUevent);
+typedef CUresult (*PFN_cuCtxWaitEvent_v12050)(CUcontext, CUevent);
+#endif
 /* Their header is in a package that a toolkit may lack. */
 typedef CUresult (*PFN_cuProfilerStart_v4000)(void);
 typedef CUresult (*PFN_cuProfilerStop_v4000)(void);
@@ -41,6 +45,7 @@ typedef CUresult (*PFN_cuEventElapsedTime_v2000)(float *, CUevent, CUevent);
     X(cuCtxResetPersistingL2Cache, 11000, true)       \
     X(cuStreamCreate, 2000, true)                     \
     X(cuStreamSynchronize, 2000, true)                \
+    X(cuStreamWaitEvent, 3020, true)                  \
     X(cuStreamGetAttribute, 11000, true)              \
     X(cuStreamSetAttribute, 11000, true)              \
     X(cuEventCreate, 2000, true)                      \
@@ -80,6 +85,8 @@ typedef CUresult (*PFN_cuEventElapsedTime_v2000)(float *, CUevent, CUevent);
     X(cuModuleEnumerateFunctions, 12040, false)       \
     X(cuFuncGetName, 12030, false)                    \
     X(cuFuncLoad, 12040, false)                       \
+    X(cuCtxRecordEvent, 12050, false)                 \
+    X(cuCtxWaitEvent, 12050, false)                   \
     X(cuFuncGetParamInfo, 12040, false)
 // clang-format on
 

@@ -10,6 +10,7 @@ sources += files(
   'nvml.c',
   'ptx.c',
   'telemetry.c',
+  'timeline.c',
   'variables.c',
 )
 

@@ -16,6 +16,7 @@ struct options {
     int64_t iterations; /* samples for each clock; -1 stops at `precision` */
     int64_t warmup;     /* launches before each clock's samples; -1 waits for timings to settle */
     enum cache_mode cache;
+    enum pace pace;
     double precision; /* half the 95% interval's width, over the estimate */
     double budget_s;  /* the most time to spend on one result's samples, without `iterations` */
     double timeout_s; /* the deadline of each result */
@@ -36,6 +37,7 @@ void options_defaults(struct options *options);
     OPTION(type, member, iterations, OPTIONAL_IN(1, SAMPLE_LIMIT)),               \
         OPTION(type, member, warmup, OPTIONAL_IN(0, SAMPLE_LIMIT)),               \
         OPTION(type, member, cache, ENUM_OF(cache_mode_names)),                   \
+        OPTION(type, member, pace, ENUM_OF(pace_names), OMIT_ZERO),               \
         OPTION(type, member, precision, NUMBER_IN(0.00001, PRECISION_LIMIT)),     \
         OPTION(type, member, budget_s, NUMBER_IN(0.001, 86400)),                  \
         OPTION(type, member, timeout_s, NUMBER_IN(0.01, 86400)),                  \

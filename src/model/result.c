@@ -109,6 +109,7 @@ static const struct field head_fields[] = {
     WORKER(placement, POINTER_TO(&sm_map_codec)) \
     WORKER(clock, ENUM_OF(clock_kind_names), OMIT_ZERO) \
     DAEMON(cache, ENUM_OF(cache_mode_names)) \
+    WORKER(pace, ENUM_OF(pace_names), OMIT_ZERO) \
     WORKER(timings, &timings_codec) \
     WORKER(host_call_ns, DURATION) \
     WORKER(host_overhead_percent, &codec_number) \
@@ -213,6 +214,11 @@ const struct timing *result_timing(const struct result *result)
     return result->clock == CLOCK_KIND_GPU ? result->timings.gpu : result->timings.wall;
 }
 
+double result_call_ns(const struct result *result)
+{
+    return fmax(result_timing(result)->summary.estimate_ns, result->host_call_ns);
+}
+
 void result_set_rates(struct result *result)
 {
     const struct timing *timing = result_timing(result);
@@ -231,6 +237,7 @@ void result_fail(struct result *result, enum result_status status, const char *f
     string_replace(&result->message, xstrdup(formatted.message));
     result->status = status;
     result->clock = CLOCK_KIND_NONE;
+    result->pace = PACE_AUTO;
     result->gbps = result->tflops = result->host_call_ns = result->host_overhead_percent = NAN;
     codec_clear(&timings_codec, &result->timings);
     codec_clear(&transfers_codec, &result->transfers);

@@ -113,6 +113,7 @@ struct result {
     /* Only a result that is ok has measurements. */
     enum clock_kind clock;
     enum cache_mode cache;
+    enum pace pace; /* PACE_AUTO, and so absent, unless it was timed on a GPU */
     struct timings timings;
     double host_call_ns;          /* the host's time in the variant's steps */
     double host_overhead_percent; /* the share of wall time in which the GPU ran none of its work */
@@ -159,6 +160,13 @@ static inline bool result_launches_cut(const struct result *result)
 
 /* The timing that rankings and rates use; NULL unless the result is ok and was timed. */
 const struct timing *result_timing(const struct result *result);
+
+/* How soon one call can follow another: the estimate of result_timing(), or the host's time in the
+ * call if that is longer. */
+double result_call_ns(const struct result *result);
+
+/* NULL if the result has no warning with this code. */
+const struct warning *result_warning(const struct result *result, const char *code);
 
 /* Sets gbps and tflops from bytes, flops and result_timing(). */
 void result_set_rates(struct result *result);

@@ -2,6 +2,9 @@
 
 const char *const clock_kind_names[] = {"none", "gpu", "wall", NULL};
 const char *const cache_mode_names[] = {"cold", "hot", NULL};
+const char *const timing_method_names[] = {"none", "serial_trace", "events", "concurrent_trace",
+                                           NULL};
+const char *const pace_names[] = {"auto", "burst", "sustained", NULL};
 
 #define SUMMARY(member, ...)                                          \
     {                                                                 \
@@ -21,6 +24,9 @@ static const struct field timing_fields[] = {
     SUMMARY(max_ns, DURATION),
     FIELD(struct timing, floor_ns, DURATION),
     FIELD(struct timing, warmup, &codec_optional),
+    FIELD(struct timing, method, ENUM_OF(timing_method_names), OMIT_ZERO),
+    FIELD(struct timing, correction_ns, DURATION),
+    FIELD(struct timing, tick_ns, DURATION),
     {0},
 };
 const struct codec timing_codec = {RECORD(struct timing, timing_fields)};

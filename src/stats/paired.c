@@ -37,10 +37,18 @@ static double affordable_block(const struct paired_test *test, double affordable
     return affordable / (double)(least_pairs(&test->rule) + SPARE_PAIRS);
 }
 
+/* A block's mean moves in steps of the timer's tick over its length, and the median of such ratios
+ * cannot fall between two steps. So blocks are made long enough that a step is small beside the
+ * threshold, and the interval is widened by half a step. */
 void paired_start(struct paired_test *test, struct paired_rule rule, double affordable)
 {
     *test = (struct paired_test){rule};
-    test->block = (size_t)fmax(1, fmin(PAIRED_TURN_LIMIT, affordable_block(test, affordable)));
+    double most = fmin(BLOCK_LIMIT, affordable_block(test, affordable));
+    double tick = rule.tick_ns / fmax(rule.launch_ns, 1);
+    test->block = (size_t)fmax(1, fmin(PAIRED_TURN_LIMIT, most));
+    while (tick / (double)test->block > rule.threshold / 4 && 2 * (double)test->block <= most)
+        test->block *= 2;
+    test->step = tick / (double)test->block;
 }
 
 void paired_clear(struct paired_test *test)
@@ -91,8 +99,8 @@ static void grow_if_noisy(struct paired_test *test, double affordable)
 void paired_add(struct paired_test *test, const int64_t *baseline_ns, const int64_t *candidate_ns,
                 double affordable)
 {
-    double ratio = fmax(trimmed_mean(candidate_ns, test->block), 1) /
-                   fmax(trimmed_mean(baseline_ns, test->block), 1);
+    double ratio = fmax(trimmed_mean(candidate_ns, test->block, test->rule.tick_ns), 1) /
+                   fmax(trimmed_mean(baseline_ns, test->block, test->rule.tick_ns), 1);
     insert_ratio(test, ratio);
     ++*(ratio > 1 + test->rule.threshold ? &test->over : &test->under);
     grow_if_noisy(test, affordable);
@@ -113,8 +121,8 @@ struct paired_estimate paired_estimate(const struct paired_test *test)
     size_t pairs = test->ratios.count;
     size_t above = wins_needed(pairs, case_alpha(&test->rule));
     size_t below = wins_needed(pairs, test->rule.alpha);
-    double low = above <= pairs ? ratios[pairs - above] : 0;
-    double high = below <= pairs ? ratios[below - 1] : INFINITY;
+    double low = above <= pairs ? fmax(ratios[pairs - above] - test->step / 2, 0) : 0;
+    double high = below <= pairs ? ratios[below - 1] + test->step / 2 : INFINITY;
     return (struct paired_estimate){percentile(ratios, pairs, 0.5), low, high,
                                     paired_outcome(low, high, test->rule.threshold)};
 }

@@ -20,12 +20,14 @@ struct paired_rule {
     double threshold; /* 0.02 lets the candidate be 2% slower */
     double alpha;     /* the chance of a false alarm, over all cases together */
     int64_t cases;
+    double tick_ns, launch_ns; /* the timer's step, and about how long a launch is; or both 0 */
 };
 
 struct paired_test {
     struct paired_rule rule;
     LIST(double) ratios; /* one a pair, candidate over baseline, sorted */
     size_t block;        /* each side's samples in the next pair */
+    double step;         /* how far one tick in one sample moves the ratio of the first pair */
     size_t over, under;  /* pairs on each side of the threshold, since the block last grew */
 };
 

@@ -4,13 +4,13 @@
 
 enum { LEAST_SAMPLES = 30 };
 
-bool find_drift(const sample_list *samples, double resolution_ns, struct drift *drift)
+bool find_drift(const sample_list *samples, double tick_ns, struct drift *drift)
 {
     size_t third = samples->count / 3;
     if (samples->count < LEAST_SAMPLES)
         return false;
-    struct summary first = summarise(samples->items, third, resolution_ns);
-    struct summary last = summarise(samples->items + samples->count - third, third, resolution_ns);
+    struct summary first = summarise(samples->items, third, tick_ns);
+    struct summary last = summarise(samples->items + samples->count - third, third, tick_ns);
     *drift = (struct drift){first.estimate_ns, last.estimate_ns};
     bool apart = first.ci_high_ns < last.ci_low_ns || last.ci_high_ns < first.ci_low_ns;
     return apart && fabs(last.estimate_ns - first.estimate_ns) > 0.02 * first.estimate_ns;

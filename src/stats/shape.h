@@ -8,7 +8,7 @@ struct drift {
 };
 
 /* True if they differ by over 2%, and by more than their noise explains. */
-bool find_drift(const sample_list *samples, double resolution_ns, struct drift *drift);
+bool find_drift(const sample_list *samples, double tick_ns, struct drift *drift);
 
 struct modes {
     double low_ns, high_ns;

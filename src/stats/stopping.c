@@ -27,10 +27,12 @@ static size_t next_batch(const struct stopping_rule *rule, size_t least, size_t 
 
 static bool is_precise(const struct stopping_rule *rule, const sample_list *samples)
 {
-    struct summary summary = summarise(samples->items, samples->count, rule->resolution_ns);
-    /* Where the timer's resolution is nearly all of the interval, more samples cannot help. */
+    struct summary summary = summarise(samples->items, samples->count, rule->tick_ns);
+    summary_widen(&summary, rule->shared_error_ns);
+    /* Where the timer's own errors are nearly all of the interval, more samples cannot help. */
     return summary_precision(&summary) <= rule->precision ||
-           summary.ci_high_ns - summary.estimate_ns <= 1.1 * rule->resolution_ns;
+           summary.ci_high_ns - summary.estimate_ns <=
+               1.1 * hypot(least_error_ns(rule->tick_ns), rule->shared_error_ns);
 }
 
 size_t sampling_wanted(const struct stopping_rule *rule, const sample_list *samples,
@@ -49,8 +51,9 @@ static bool has_settled(const struct stopping_rule *rule, const sample_list *sam
 {
     size_t quarter = samples->count / 4;
     const int64_t *last = samples->items + samples->count - quarter;
-    double later = trimmed_mean(last, quarter), earlier = trimmed_mean(last - quarter, quarter);
-    return earlier - later <= 0.01 * later + rule->resolution_ns;
+    double later = trimmed_mean(last, quarter, rule->tick_ns);
+    double earlier = trimmed_mean(last - quarter, quarter, rule->tick_ns);
+    return earlier - later <= 0.01 * later + rule->tick_ns / 4;
 }
 
 size_t warm_up_wanted(const struct stopping_rule *rule, const sample_list *samples,

@@ -4,11 +4,12 @@
 #include "stats/summary.h"
 
 struct stopping_rule {
-    double precision;     /* the goal: half the 95% interval's width, over the estimate */
-    double resolution_ns; /* see summarise() */
-    double least_s;       /* an interval from a moment's samples knows nothing of slower noise */
+    double precision; /* the goal: half the 95% interval's width, over the estimate */
+    double tick_ns;   /* the timer's step */
+    double least_s;   /* an interval from a moment's samples knows nothing of slower noise */
     double budget_s;
     size_t limit;
+    double shared_error_ns; /* see summary_widen() */
 };
 
 /* How many more to take before asking again; 0 to stop. `elapsed_s` is the time so far. */

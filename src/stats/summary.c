@@ -47,15 +47,50 @@ static double stddev(const double *values, size_t count)
     return count > 1 ? sqrt(sum / (double)(count - 1)) : 0;
 }
 
-static double middle_mean(const double *sorted, size_t count)
+/* The sorted samples that an estimate is the mean of. */
+struct middle {
+    const double *first;
+    size_t count;
+};
+
+static struct middle middle_of(const double *sorted, size_t count, double tick_ns)
 {
-    return mean(sorted + count / 10, count - 2 * (count / 10));
+    size_t start = count / 10, end = count - start;
+    double low = sorted[start], high = sorted[end - 1];
+    double reach = 1.25 * tick_ns; /* a reading may be rounded */
+    if (tick_ns > 0 && high - low <= 2 * reach) {
+        while (start > 0 && sorted[start - 1] >= low - reach)
+            start--;
+        while (end < count && sorted[end] <= high + reach)
+            end++;
+    }
+    return (struct middle){sorted + start, end - start};
 }
 
-double trimmed_mean(const int64_t *samples, size_t count)
+double trimmed_mean(const int64_t *samples, size_t count, double tick_ns)
 {
     AUTO(free) double *sorted = samples_sorted(samples, count);
-    return middle_mean(sorted, count);
+    struct middle middle = middle_of(sorted, count, tick_ns);
+    return mean(middle.first, middle.count);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+double find_tick_ns(const int64_t *readings, size_t count)
+{
+    int64_t tick_ns = 1;
+    for (size_t i = 1; i < count; i++) {
+        int64_t candidate = common_divisor(readings[i - 1], readings[i]);
+        size_t divided = 0;
+        for (size_t j = 0; j < count && candidate > tick_ns; j++)
+            divided += readings[j] % candidate == 0;
+        if (4 * divided >= 3 * count)
+            tick_ns = candidate;
+    }
+    return (double)tick_ns;
 }
 
 double student_t95(size_t degrees_of_freedom)
@@ -70,34 +105,44 @@ double student_t95(size_t degrees_of_freedom)
 
 /* A trimmed mean varies as the mean of the samples clamped to its limits does, divided by the
  * share that it keeps. That mean's error is taken from the means of consecutive batches. */
-static double standard_error(const int64_t *samples, const double *sorted, size_t count,
+static double standard_error(const int64_t *samples, size_t count, struct middle middle,
                              size_t batches)
 {
-    size_t cut = count / 10;
-    double low = sorted[cut], high = sorted[count - 1 - cut], means[BATCHES] = {0};
+    double low = middle.first[0], high = middle.first[middle.count - 1], means[BATCHES] = {0};
     for (size_t batch = 0; batch < batches; batch++) {
         size_t start = batch * count / batches, end = (batch + 1) * count / batches;
         for (size_t i = start; i < end; i++)
             means[batch] += fmin(fmax((double)samples[i], low), high);
         means[batch] /= (double)(end - start);
     }
-    double kept = (double)(count - 2 * cut) / (double)count;
+    double kept = (double)middle.count / (double)count;
     return stddev(means, batches) / sqrt((double)batches) / kept;
 }
 
-struct summary summarise(const int64_t *samples, size_t count, double resolution_ns)
+double least_error_ns(double tick_ns)
+{
+    return fmin(tick_ns, 32) / 4;
+}
+
+static void set_interval(struct summary *summary, double margin_ns)
+{
+    summary->ci_low_ns = margin_ns > summary->estimate_ns ? 0 : summary->estimate_ns - margin_ns;
+    summary->ci_high_ns = summary->estimate_ns + margin_ns;
+}
+
+void summary_widen(struct summary *summary, double error_ns)
+{
+    set_interval(summary, hypot(summary->ci_high_ns - summary->estimate_ns, error_ns));
+}
+
+struct summary summarise(const int64_t *samples, size_t count, double tick_ns)
 {
     AUTO(free) double *sorted = samples_sorted(samples, count);
+    struct middle middle = middle_of(sorted, count, tick_ns);
     size_t batches = MIN(count, BATCHES);
-    double estimate = middle_mean(sorted, count), margin = NAN;
-    if (count > 1)
-        margin = hypot(student_t95(batches - 1) * standard_error(samples, sorted, count, batches),
-                       resolution_ns);
-    return (struct summary){
+    struct summary summary = {
         .count = (int64_t)count,
-        .estimate_ns = estimate,
-        .ci_low_ns = margin > estimate ? 0 : estimate - margin,
-        .ci_high_ns = estimate + margin,
+        .estimate_ns = mean(middle.first, middle.count),
         .mean_ns = mean(sorted, count),
         .stddev_ns = stddev(sorted, count),
         .min_ns = sorted[0],
@@ -106,6 +151,13 @@ struct summary summarise(const int64_t *samples, size_t count, double resolution
         .p99_ns = percentile(sorted, count, 0.99),
         .max_ns = sorted[count - 1],
     };
+    /* Readings that all agree have no spread, yet up to 3 in `count` might have been a tick off. */
+    double unseen_ticks_ns = 3 * tick_ns / (double)count;
+    set_interval(&summary, count > 1 ? student_t95(batches - 1) *
+                                           standard_error(samples, count, middle, batches)
+                                     : NAN);
+    summary_widen(&summary, hypot(least_error_ns(tick_ns), unseen_ticks_ns));
+    return summary;
 }
 
 double summary_precision(const struct summary *summary)

@@ -152,6 +152,20 @@ static int profile_and_check(struct benchmark *benchmark, struct error *err)
     return check_again(benchmark, err);
 }
 
+static void report_cuda_error(const struct program *program, struct result *result)
+{
+    if (!program->cuda_error)
+        return;
+    if (result->status != STATUS_OK)
+        string_replace(&result->message,
+                       xasprintf("%s; CUDA refused one of the launcher's calls: %s",
+                                 result->message, program->cuda_error));
+    else
+        result_warn(result, "cuda_error",
+                    "check the status of each launch and call in the launcher",
+                    "CUDA refused one of the launcher's calls: %s", program->cuda_error);
+}
+
 int benchmark_end(struct benchmark *benchmark, int status, struct error *err)
 {
     struct error teardown_err;
@@ -164,6 +178,9 @@ int benchmark_end(struct benchmark *benchmark, int status, struct error *err)
         return error_set(err, teardown_err.kind, "%s", teardown_err.message);
     TRY(status);
     verifier_report(&benchmark->verifier, benchmark->result);
+    report_cuda_error(benchmark->program, benchmark->result);
+    if (benchmark->result->status == STATUS_OK)
+        benchmark->program->plugin->last_passed = benchmark->program->variant->name;
     if (result_timing(benchmark->result))
         conclude(benchmark);
     return 0;

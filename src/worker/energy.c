@@ -39,7 +39,7 @@ static void *watch(void *context)
 static int launch_batch(struct program *program, int64_t count, struct error *err)
 {
     const struct device_ops *ops = program->device->ops;
-    if (ops->repeat && !program->fenced)
+    if (ops->repeat && !(program->plan.traits & (TRAIT_WAITS | TRAIT_SIDE_STREAM)))
         return ops->repeat(program, (size_t)count, err);
     for (int64_t i = 0; i < count; i++)
         TRY(ops->run(program, err));

@@ -15,7 +15,8 @@ struct interleaving {
     enum side *running;
     enum clock_kind clock;
     int64_t warm_up_launches[SIDE_COUNT];
-    double sample_s; /* what one sample of each side costs, with all that surrounds them */
+    double sample_s;  /* what one sample of each side costs, with all that surrounds them */
+    double launch_ns; /* of the faster side */
     struct paired_test test;
 };
 
@@ -39,23 +40,45 @@ static int take(struct interleaving *turns, enum side side, size_t count, struct
     return verify_among_samples(program->verifier, &batch, err);
 }
 
-/* Warms a side up, and finds what a sample costs. A side that runs nothing on the GPU would be
- * infinitely fast by its clock, so that makes it `wall` for both. */
+/* Warms a side up, and finds what a sample costs. */
 static int get_ready(struct interleaving *turns, enum side side, struct error *err)
 {
     struct benchmark *benchmark = &turns->sides[side];
     struct program *program = benchmark->program;
     *turns->running = side;
-    TRY(program->device->ops->prepare_timing(program, benchmark->result, err));
     TRY(measure_warm_up(program, &turns->job->options, turns->clock, &turns->warm_up_launches[side],
                         err));
     int64_t start_ns = clock_now_ns();
     TRY(take(turns, side, 1, err));
     turns->sample_s += clock_seconds_since(start_ns);
-    if (samples_of(turns, side)->items[0] == 0)
+    turns->launch_ns = fmin(turns->launch_ns, (double)samples_of(turns, side)->items[0]);
+    return 0;
+}
+
+/* A side that runs nothing on the GPU would be infinitely fast by that clock. */
+static bool has_gpu_clock(const struct program *program)
+{
+    const struct trace_notes *trace = program_trace(program);
+    return !program->device->tracing || trace->launches.count || noted_ns(&trace->unseen, 0) > 0;
+}
+
+static int get_both_ready(struct interleaving *turns, struct error *err)
+{
+    struct program *const programs[] = {turns->sides[0].program, turns->sides[1].program};
+    TRY(measure_plan(programs, SIDE_COUNT, err));
+    turns->clock = turns->job->gate->rule.clock;
+    turns->sample_s = 0;
+    turns->launch_ns = INFINITY;
+    if (programs[0]->plan.method == METHOD_NONE || programs[1]->plan.method == METHOD_NONE)
         turns->clock = CLOCK_KIND_WALL;
-    samples_clear(benchmark->samples);
-    program_forget_samples(program);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        TRY(get_ready(turns, side, err));
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (!has_gpu_clock(programs[side]))
+            turns->clock = CLOCK_KIND_WALL;
+        samples_clear(turns->sides[side].samples);
+        sample_notes_clear(&programs[side]->notes);
+    }
     return 0;
 }
 
@@ -71,13 +94,19 @@ static int take_pair(struct interleaving *turns, struct error *err)
     return 0;
 }
 
+static bool plans_held(const struct interleaving *turns)
+{
+    return measure_plan_held(turns->sides[SIDE_BASELINE].program) &&
+           measure_plan_held(turns->sides[SIDE_CANDIDATE].program);
+}
+
 static bool wants_more(const struct interleaving *turns, double affordable)
 {
     const struct budgets *budgets = &turns->job->gate->rule.budgets;
     size_t taken = samples_of(turns, SIDE_BASELINE)->count;
     bool tail_matters =
         !isnan(budgets->p95_ns) || !isnan(budgets->p99_ns) || !isnan(budgets->max_ns);
-    if (taken + turns->test.block > SAMPLE_LIMIT)
+    if (taken + turns->test.block > SAMPLE_LIMIT || !plans_held(turns))
         return false;
     return (int64_t)taken < turns->job->options.iterations ||
            (tail_matters && taken < TAIL_SAMPLES && affordable >= (double)turns->test.block) ||
@@ -93,7 +122,9 @@ static int take_pairs(struct interleaving *turns, struct error *err)
     double budget_s = fmin(job->options.budget_s, job->options.timeout_s / 2);
     double affordable = budget_s / turns->sample_s;
     struct paired_rule rule = {job->gate->rule.threshold, job->gate->rule.false_alarm_rate,
-                               job->gate->cases};
+                               job->gate->cases, turns->sides->program->device->tick_ns,
+                               turns->launch_ns};
+    paired_clear(&turns->test);
     paired_start(&turns->test, rule, affordable);
     int64_t start_ns = clock_now_ns();
     do {
@@ -105,32 +136,37 @@ static int take_pairs(struct interleaving *turns, struct error *err)
     return 0;
 }
 
+static int find_traits(struct interleaving *turns, struct error *err)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        *turns->running = side;
+        TRY(measure_find_traits(turns->sides[side].program, err));
+    }
+    return 0;
+}
+
 static int record(struct interleaving *turns, enum side side, struct error *err)
 {
-    struct program *program = turns->sides[side].program;
-    struct result *result = turns->sides[side].result;
-    struct timing **timing =
-        turns->clock == CLOCK_KIND_GPU ? &result->timings.gpu : &result->timings.wall;
-    if (program->device->ops->observe)
-        program->device->ops->observe(program, result);
-    TRY(measure_timing(program, &turns->job->options, turns->clock, samples_of(turns, side), timing,
-                       err));
-    (*timing)->warmup = turns->warm_up_launches[side];
-    result->clock = turns->clock;
+    struct benchmark *benchmark = &turns->sides[side];
+    TRY(measure_timing(benchmark->program, turns->clock, benchmark->samples,
+                       turns->warm_up_launches[side], benchmark->result, err));
+    benchmark->result->clock = turns->clock;
+    measure_conclude(benchmark->program, benchmark->result);
     return 0;
 }
 
 int interleave(struct benchmark sides[SIDE_COUNT], struct comparison *comparison,
                enum side *running, struct error *err)
 {
-    const struct job *job = sides->session->job;
-    SCOPED(interleaving_clear)
-    struct interleaving turns = {sides, job, running,
-                                 sides->program->device->tracing ? job->gate->rule.clock
-                                                                 : CLOCK_KIND_WALL};
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        TRY(get_ready(&turns, side, err));
-    TRY(take_pairs(&turns, err));
+    SCOPED(interleaving_clear) struct interleaving turns = {sides, sides->session->job, running};
+    TRY(find_traits(&turns, err));
+    do {
+        TRY(get_both_ready(&turns, err));
+        TRY(take_pairs(&turns, err));
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            measure_read_telemetry(sides[side].program, sides[side].result);
+        TRY(find_traits(&turns, err));
+    } while (!plans_held(&turns));
     for (enum side side = 0; side < SIDE_COUNT; side++)
         TRY(record(&turns, side, err));
     struct paired_estimate estimate = paired_estimate(&turns.test);

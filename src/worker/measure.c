@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "stats/stopping.h"
 #include "worker/check/verify.h"
+#include "worker/launcher_warnings.h"
 #include "worker/program/channel.h"
 
 #include <math.h>
@@ -13,19 +14,31 @@ enum { FLOOR_SAMPLES = 40, AUTOMATIC_SAMPLE_LIMIT = 100000 };
 static const double warm_up_share = 0.25;
 /* The least time to sample the clock that rankings use. */
 static const double least_sampling_s = 0.02;
-/* Well above what a few launches, copies and waits cost the host. */
-static const double host_work_least_ns = 100e3;
+/* How long a GPU may take to settle at its power limit. */
+static const double sustained_warm_up_s = 1;
 
-/* A mean of readings can resolve less than a tick, but not without limit. */
-static double resolution_ns(const struct device *device)
+static bool is_traced(const struct program *program)
 {
-    return device->tick_ns / 4;
+    return program->plan.method == METHOD_SERIAL_TRACE ||
+           program->plan.method == METHOD_CONCURRENT_TRACE;
 }
 
-static double clock_budget_s(const struct device *device, const struct options *options)
+static double clock_budget_s(const struct program *program, const struct options *options)
 {
     /* A budget that the deadline cuts short would lose the result. */
-    return fmin(options->budget_s, options->timeout_s / 2) / (device->tracing ? 2 : 1);
+    return fmin(options->budget_s, options->timeout_s / 2) / (is_traced(program) ? 2 : 1);
+}
+
+int measure_find_traits(struct program *program, struct error *err)
+{
+    const struct device_ops *ops = program->device->ops;
+    return ops->find_traits ? ops->find_traits(program, err) : 0;
+}
+
+int measure_plan(struct program *const *programs, size_t count, struct error *err)
+{
+    const struct device_ops *ops = programs[0]->device->ops;
+    return ops->plan_timing ? ops->plan_timing(programs, count, err) : 0;
 }
 
 static int take(struct program *program, const struct options *options, enum clock_kind clock,
@@ -44,8 +57,11 @@ static int take_by_rule(struct program *program, const struct options *options,
     if (exact >= 0)
         return take(program, options, clock, (size_t)exact, samples, err);
     int64_t start_ns = clock_now_ns();
-    for (size_t count; (count = wanted(rule, samples, clock_seconds_since(start_ns)));)
+    for (size_t count; (count = wanted(rule, samples, clock_seconds_since(start_ns)));) {
         TRY(take(program, options, clock, count, samples, err));
+        if (!measure_plan_held(program))
+            break;
+    }
     return 0;
 }
 
@@ -54,10 +70,13 @@ int measure_warm_up(struct program *program, const struct options *options, enum
 {
     const struct device *device = program->device;
     SCOPED(samples_clear) struct samples discarded = {0};
+    double least_s = device->least_warm_s;
+    if (options->pace == PACE_SUSTAINED && program->plan.pace == PACE_SUSTAINED)
+        least_s = fmax(least_s, fmin(sustained_warm_up_s, options->timeout_s / 8));
     struct stopping_rule rule = {
-        .resolution_ns = resolution_ns(device),
-        .least_s = device->least_warm_s,
-        .budget_s = fmax(warm_up_share * clock_budget_s(device, options), device->least_warm_s),
+        .tick_ns = device->tick_ns,
+        .least_s = least_s,
+        .budget_s = fmax(warm_up_share * clock_budget_s(program, options), least_s),
         .limit = AUTOMATIC_SAMPLE_LIMIT};
     TRY(take_by_rule(program, options, clock, options->warmup, warm_up_wanted, &rule,
                      &discarded.wall, err));
@@ -65,88 +84,126 @@ int measure_warm_up(struct program *program, const struct options *options, enum
     return 0;
 }
 
-int measure_timing(struct program *program, const struct options *options, enum clock_kind clock,
-                   const sample_list *samples, struct timing **timing, struct error *err)
+void measure_read_telemetry(const struct program *program, struct result *result)
 {
-    SCOPED(samples_clear) struct samples floor = {0};
-    struct batch empty = {clock, options->cache, FLOOR_SAMPLES, true};
-    TRY(program->device->ops->sample(program, &empty, &floor.wall, err));
-    *timing = codec_new(&timing_codec);
-    (*timing)->summary = summarise(samples->items, samples->count, resolution_ns(program->device));
-    (*timing)->floor_ns = trimmed_mean(floor.wall.items, floor.wall.count);
-    return 0;
+    codec_clear(POINTER_TO(&telemetry_codec), &result->telemetry);
+    if (program->device->ops->read_telemetry)
+        result->telemetry = program->device->ops->read_telemetry(program->device);
 }
 
-static int measure_clock(struct program *program, const struct options *options,
-                         enum clock_kind clock, sample_list *samples, struct result *result,
+static int measure_floor(struct program *program, enum clock_kind clock, double *floor_ns,
                          struct error *err)
 {
-    const struct device *device = program->device;
-    bool leads = clock == CLOCK_KIND_GPU || !device->tracing;
-    struct timing **timing = clock == CLOCK_KIND_GPU ? &result->timings.gpu : &result->timings.wall;
-    struct stopping_rule rule = {
-        options->precision, resolution_ns(device), leads ? least_sampling_s : 0,
-        (1 - warm_up_share) * clock_budget_s(device, options), AUTOMATIC_SAMPLE_LIMIT};
-    int64_t warm_up_launches;
-    TRY(measure_warm_up(program, options, clock, &warm_up_launches, err));
-    program_forget_samples(program);
-    TRY(take_by_rule(program, options, clock, options->iterations, sampling_wanted, &rule, samples,
-                     err));
-    if (leads && device->ops->observe)
-        device->ops->observe(program, result);
-    TRY(measure_timing(program, options, clock, samples, timing, err));
-    (*timing)->warmup = warm_up_launches;
+    SCOPED(samples_clear) struct samples floor = {0};
+    struct batch empty = {clock, program->job->options.cache, FLOOR_SAMPLES, true};
+    *floor_ns = program->plan.floor_ns;
+    if (clock == CLOCK_KIND_GPU)
+        return 0;
+    TRY(program->device->ops->sample(program, &empty, &floor.wall, err));
+    *floor_ns = noted_ns(&floor.wall, program->device->tick_ns);
     return 0;
 }
 
-static void choose_clock(const struct program *program, struct result *result)
+static int set_timing(struct program *program, enum clock_kind clock, sample_list *samples,
+                      int64_t warm_up_launches, struct result *result, struct error *err)
+{
+    const struct timing_plan *plan = &program->plan;
+    struct timing **place = clock == CLOCK_KIND_GPU ? &result->timings.gpu : &result->timings.wall;
+    struct timing *timing = *place = codec_new(&timing_codec);
+    LIST_EACH(sample, *samples)
+        *sample = MAX(*sample, 0);
+    timing->summary = summarise(samples->items, samples->count, program->device->tick_ns);
+    timing->warmup = warm_up_launches;
+    if (program->device->info.kind == RUNS_ON_GPU)
+        timing->tick_ns = program->device->tick_ns;
+    if (clock == CLOCK_KIND_GPU) {
+        timing->method = plan->method;
+        timing->correction_ns = is_traced(program) ? noted_ns(&program->notes.trace.overhead, 0)
+                                                   : round(plan->correction_ns);
+        summary_widen(&timing->summary, plan->correction_error_ns);
+    }
+    return measure_floor(program, clock, &timing->floor_ns, err);
+}
+
+int measure_timing(struct program *program, enum clock_kind clock, struct samples *samples,
+                   int64_t warm_up_launches, struct result *result, struct error *err)
+{
+    bool gives_both = clock == CLOCK_KIND_GPU && program->plan.method == METHOD_EVENTS;
+    for (size_t i = 0; i < samples->gpu.count && gives_both; i++)
+        *LIST_ADD(samples->wall) = samples->gpu.items[i] + llround(program->plan.correction_ns);
+    if (clock == CLOCK_KIND_GPU)
+        TRY(set_timing(program, CLOCK_KIND_GPU, &samples->gpu, warm_up_launches, result, err));
+    if (clock == CLOCK_KIND_WALL || gives_both)
+        TRY(set_timing(program, CLOCK_KIND_WALL, &samples->wall, warm_up_launches, result, err));
+    return 0;
+}
+
+/* The first clock to be sampled is the one that rankings use. */
+static int measure_clock(struct program *program, const struct options *options,
+                         enum clock_kind clock, struct samples *samples, struct result *result,
+                         struct error *err)
+{
+    bool first = clock == CLOCK_KIND_GPU || program->plan.method == METHOD_NONE;
+    struct stopping_rule rule = {options->precision,
+                                 program->device->tick_ns,
+                                 first ? least_sampling_s : 0,
+                                 (1 - warm_up_share) * clock_budget_s(program, options),
+                                 AUTOMATIC_SAMPLE_LIMIT,
+                                 clock == CLOCK_KIND_GPU ? program->plan.correction_error_ns : 0};
+    int64_t warm_up_launches;
+    TRY(measure_warm_up(program, options, clock, &warm_up_launches, err));
+    if (first)
+        sample_notes_clear(&program->notes);
+    program->notes.host_calls.count = 0; /* tracing adds to the host's time too */
+    TRY(take_by_rule(program, options, clock, options->iterations, sampling_wanted, &rule,
+                     clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall, err));
+    if (first)
+        measure_read_telemetry(program, result);
+    return measure_timing(program, clock, samples, warm_up_launches, result, err);
+}
+
+static void choose_clock(struct result *result)
 {
     const struct timing *gpu = result->timings.gpu, *wall = result->timings.wall;
-    const struct feature *tracing = feature_find(&program->device->info.features, "tracing");
-    result->clock = gpu && gpu->summary.estimate_ns > 0 ? CLOCK_KIND_GPU : CLOCK_KIND_WALL;
-    if (gpu && wall)
+    bool ran_something = gpu && gpu->summary.estimate_ns > gpu->floor_ns / 4;
+    result->clock = ran_something ? CLOCK_KIND_GPU : CLOCK_KIND_WALL;
+    if (gpu)
         result->host_overhead_percent =
             fmax(0, 100 * (1 - gpu->summary.estimate_ns / wall->summary.estimate_ns));
-    if (gpu && result->clock != CLOCK_KIND_GPU)
+    if (gpu && !ran_something)
         result_warn(result, "no_gpu_work",
                     "check that the launcher launches; CPU code needs \"runs_on\": \"cpu\"",
                     "the variant ran nothing on the GPU");
-    if (tracing && !tracing->available)
-        result_warn(result, "no_tracing", tracing->remedy, "there is wall time alone, since %s",
-                    tracing->reason);
 }
 
-/* A launcher that waits for the GPU can do part of the problem on the host, which `gpu` omits. */
-static void warn_of_host_work(const struct program *program, struct result *result)
+void measure_conclude(const struct program *program, struct result *result)
 {
-    if (result->clock != CLOCK_KIND_GPU || !program->fenced)
+    if (!program->device->ops->list_launches)
         return;
-    double gpu_ns = result->timings.gpu->summary.estimate_ns;
-    double wall_ns = result->timings.wall->summary.estimate_ns;
-    if (wall_ns > 2 * gpu_ns + host_work_least_ns)
-        result_warn(result, "host_work", "compare `wall` times, if the host's part is real work",
-                    "the GPU was busy for only %.4g of the call's %.4g µs, and the rates and the "
-                    "ranking count only that",
-                    gpu_ns / 1e3, wall_ns / 1e3);
+    bool throttled = result->telemetry && result->telemetry->throttle_reasons.count;
+    result->pace = throttled ? PACE_SUSTAINED : program->plan.pace;
+    result->host_call_ns = noted_ns(&program->notes.host_calls, 0);
+    program->device->ops->list_launches(program, result);
+    add_launcher_warnings(program, result);
 }
 
 int measure(struct program *program, const struct options *options, struct samples *samples,
             struct result *result, struct error *err)
 {
     channel_stage("timing");
-    TRY(program->device->ops->prepare_timing(program, result, err));
-    /* One after the other, since tracing would add to wall time. */
-    if (program->device->tracing)
-        TRY(measure_clock(program, options, CLOCK_KIND_GPU, &samples->gpu, result, err));
-    TRY(measure_clock(program, options, CLOCK_KIND_WALL, &samples->wall, result, err));
-    if (program->host_calls.count)
-        result->host_call_ns = trimmed_mean(program->host_calls.items, program->host_calls.count);
-    if (program->late_samples)
-        result_warn(result, "synchronises", "move waits and allocations into setup",
-                    "in %zu samples the variant waited for the GPU, or took over 20 ms to queue "
-                    "its work, so their wall time includes the host's part",
-                    program->late_samples);
-    choose_clock(program, result);
-    warn_of_host_work(program, result);
+    TRY(measure_find_traits(program, err));
+    do {
+        samples_clear(samples);
+        codec_clear(&timings_codec, &result->timings);
+        TRY(measure_plan(&program, 1, err));
+        if (program->plan.method != METHOD_NONE)
+            TRY(measure_clock(program, options, CLOCK_KIND_GPU, samples, result, err));
+        /* A trace would add to wall time, so that is sampled apart. */
+        if (!result->timings.wall)
+            TRY(measure_clock(program, options, CLOCK_KIND_WALL, samples, result, err));
+        TRY(measure_find_traits(program, err));
+    } while (!measure_plan_held(program));
+    choose_clock(result);
+    measure_conclude(program, result);
     return 0;
 }

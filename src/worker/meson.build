@@ -8,6 +8,7 @@ sources += files(
   'gate_case.c',
   'interleave.c',
   'keeper.c',
+  'launcher_warnings.c',
   'measure.c',
   'ncu_capture.c',
   'placement.c',

@@ -51,7 +51,12 @@ def test_an_ordinary_user_without_cupti_gets_benchmarks_and_gates(fake_driver):
     daemon = fake_driver.start(user=NOBODY if os.getuid() == 0 else None)
     assert not devices(daemon)[1]["features"]["tracing"]["available"]
     result = daemon.result(kernel="vector_add/naive", params=ADD["params"])
-    assert (result["clock"], result["timings"]["wall"]["p50_ns"]) == ("wall", 51000)
+    assert (result["clock"], result["timings"]["wall"]["p50_ns"]) == ("gpu", 51000)
+    gpu = result["timings"]["gpu"]
+    assert (gpu["method"], gpu["tick_ns"], result["pace"]) == ("events", 32, "burst")
+    assert (
+        gpu["p50_ns"] - gpu["floor_ns"] == 50000 == 51000 - gpu["correction_ns"] - gpu["floor_ns"]
+    )
     assert result["gbps"] > 0
     assert "no_tracing" in warning_codes(result)
 
@@ -62,6 +67,32 @@ def test_an_ordinary_user_without_cupti_gets_benchmarks_and_gates(fake_driver):
         assert run["verdict"] == verdict
 
 
+@pytest.fixture
+def coarse_daemon(fake_driver):
+    return fake_driver.start(env={"FAKE_CUDA_TICK_NS": "1024"})
+
+
+def test_a_coarse_timer_is_measured_and_its_estimates_are_unbiased(coarse_daemon):
+    """The sizes put the truth just past a tick, between two, and just short of one."""
+    sizes = [4100, 4550, 5000, 5100]
+    run = coarse_daemon.run(kernel="vector_add/naive", params={"n": sizes}, iterations=10000)
+    for n, result in zip(sizes, run["results"], strict=True):
+        gpu = result["timings"]["gpu"]
+        margin = gpu["ci_high_ns"] - gpu["estimate_ns"]
+        assert gpu["tick_ns"] == 1024
+        assert abs(gpu["estimate_ns"] - gpu["floor_ns"] - n) < 2 * margin < 120
+        assert "two_modes" not in warning_codes(result)
+
+
+def test_a_gate_on_a_coarse_timer_tells_a_fraction_of_a_tick(coarse_daemon):
+    request = {"baseline": "@" + upload(coarse_daemon, "vector_add"), "threshold": 0.005}
+    for entry, verdict in ("vector_add_2", "pass"), ("vector_add_lagging", "fail"):
+        candidate = "@" + upload(coarse_daemon, entry)
+        gate = request | {"candidate": candidate, "params": {"n": [4100, 4550, 5100]}}
+        cases = coarse_daemon.post("/gates", gate).expect(200, 409)["cases"]
+        assert [case["verdict"] for case in cases] == [verdict] * 3
+
+
 def test_a_cupti_that_kills_the_worker_costs_only_tracing(fake_driver):
     daemon = fake_driver.start(env={"KGAUGE_CUPTI": str(build_c(CRASHES))})
     tracing = devices(daemon)[1]["features"]["tracing"]
@@ -69,7 +100,7 @@ def test_a_cupti_that_kills_the_worker_costs_only_tracing(fake_driver):
     assert "group debug" in tracing["remedy"]
     for _ in range(2):
         result = daemon.result(**ADD)
-        assert (result["status"], result["clock"]) == ("ok", "wall")
+        assert (result["status"], result["clock"]) == ("ok", "gpu")
         [warning] = [w for w in result["warnings"] if w["code"] == "no_tracing"]
         assert "SIGSEGV" in warning["message"]
     assert daemon.log.count("with tracing on") == 1

@@ -56,7 +56,7 @@ def test_without_permission_there_are_timings_launches_and_a_remedy(fake_driver,
 def test_a_profiler_around_the_daemon_is_named(fake_driver):
     daemon = fake_driver.start(env={"NSYS_PROFILING_SESSION_ID": "1"})
     result = daemon.result(**PROFILE)
-    assert (result["status"], result["clock"]) == ("ok", "wall")
+    assert (result["status"], result["clock"]) == ("ok", "gpu")
     assert "Nsight Systems" in no_counters(result)["message"]
 
 
@@ -73,7 +73,12 @@ def test_two_profiles_are_set_side_by_side(fake_driver):
     sides = {"a": f"{run}:0", "b": f"{run}:1"}
     comparison = daemon.get("/profiles/compare", query=sides).expect(200)
     time = comparison["rows"][0]
-    assert (time["name"], time["a"], time["b"], time["ratio"]) == ("estimate_ns", 51000, 102000, 2)
+    assert (time["name"], time["a"], time["b"], time["ratio"]) == (
+        "estimate_ns",
+        50500,
+        101500,
+        101500 / 50500,
+    )
     assert comparison["differences"] == ["they are of different sizes of the problem"]
     [pair] = comparison["launches"]
     [blocks] = [row for row in pair["rows"] if row["name"] == "blocks"]

@@ -1,6 +1,7 @@
 """Times kernels.cu's cubin as others do, in a process of its own, and prints JSON.
 
-Usage: rivals.py timers CUBIN RUNS, or rivals.py launch CUBIN (for ncu to watch).
+Usage: rivals.py timers CUBIN RUNS, rivals.py spans CUBIN POINTS, or rivals.py launch CUBIN (for ncu
+to watch).
 """
 
 import json
@@ -11,6 +12,8 @@ import time
 import torch
 import triton.testing
 from driver import launcher
+
+STAMPED = 8192  # as in kernels.cu
 
 
 def adder(cubin, n):
@@ -54,9 +57,28 @@ def timers(cubin, runs):
     return figures
 
 
+def own_span(cubin, kernel, grid, block, n, turns):
+    """From a referee's first stamp to its last, with a cold cache and no tool attached, in ns."""
+    x, y = torch.rand(n, device="cuda") * 2 - 1, torch.empty(n, device="cuda")
+    stamps = torch.zeros(2, STAMPED, dtype=torch.int64, device="cuda")
+    zeros = torch.zeros(torch.cuda.get_device_properties(0).L2_cache_size // 2, device="cuda")
+    launch = launcher(cubin, kernel, (grid, block), x, y, stamps, turns)
+    spin = launcher(cubin, "spin", (1, 1), torch.zeros(1, device="cuda"), 30_000)
+    spans = []
+    for _ in range(110):
+        zeros.sum()
+        spin()  # until the launch is queued, and the flush has drained
+        launch()
+        starts, ends = stamps[:, :grid].cpu()
+        spans.append(int(ends.max() - starts.min()))
+    return statistics.mean(sorted(spans[10:])[10:-10])
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "timers":
         print(json.dumps(timers(sys.argv[2], int(sys.argv[3]))))
+    elif sys.argv[1] == "spans":
+        print(json.dumps([own_span(sys.argv[2], *point) for point in json.loads(sys.argv[3])]))
     else:
         add = adder(sys.argv[2], 1 << 24)
         for _ in range(10):

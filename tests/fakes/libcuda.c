@@ -6,6 +6,7 @@
  *                          and no context is made while a file hold-context exists
  *   FAKE_CUDA_GPUS         how many there are; CUDA_VISIBLE_DEVICES selects among them
  *   FAKE_CUDA_INTEGRATED   they share the host's memory, as an Orin's does
+ *   FAKE_CUDA_TICK_NS      events read a timer with this step, and take a little time at random
  *   FAKE_CUDA_CRASH        the library kills the process that loads it
  */
 #include <signal.h>
@@ -140,7 +141,11 @@ static int make_handle(void **handle)
 
 static int record_event(int64_t *event, void *stream)
 {
-    *event = now_ns;
+    static unsigned short seed[3];
+    int64_t tick_ns = strtol(getenv("FAKE_CUDA_TICK_NS") ?: "1", NULL, 10);
+    if (tick_ns > 1)
+        now_ns += 900 + nrand48(seed) % 200;
+    *event = now_ns - now_ns % tick_ns;
     return 0;
 }
 
@@ -200,7 +205,8 @@ static int get_function_attribute(int *value, int which)
     return 0;
 }
 
-/* It takes a nanosecond an element, or two with "slow" in its name, and a microsecond more. */
+/* It takes a microsecond, and a nanosecond an element: twice that with "slow" in its name, and 2%
+ * more with "lagging". */
 static int launch(const char *name, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                   void *stream, void **arguments)
@@ -214,7 +220,7 @@ static int launch(const char *name, unsigned grid_x, unsigned grid_y, unsigned g
     wait_while_held((char[]){(char)('0' + current), 0});
     for (int64_t i = 0; i < n; i++)
         c[i] = a[i] + b[i];
-    now_ns += strstr(name, "slow") ? 2 * n : n;
+    now_ns += strstr(name, "slow") ? 2 * n : strstr(name, "lagging") ? n + n / 50 : n;
     return 0;
 }
 

@@ -35,7 +35,7 @@ def test_a_sweep_tells_faster_from_equal_from_slower_and_says_what_changed(gpu_d
     assert {"field": "launches", "baseline": 1, "candidate": 2} in slower["changes"]
 
 
-def test_two_versions_of_a_library_stay_apart_with_wall_time_alone(gpu_daemon):
+def test_two_versions_of_a_library_stay_apart_without_tracing(gpu_daemon):
     step = {"call": "launch_chain", "args": ["a", "c", N, {"i32": STEPS}, "stream"]}
     with Daemon("--no-tracing") as daemon:
         once, twice = (
@@ -43,7 +43,7 @@ def test_two_versions_of_a_library_stay_apart_with_wall_time_alone(gpu_daemon):
             for repeat in (1, 2)
         )
         (case,) = gate(daemon, once, twice)["cases"]
-    assert (case["verdict"], case["clock"]) == ("fail", "wall")
+    assert (case["verdict"], case["clock"]) == ("fail", "gpu")
     assert case["ratio"] > 1.5 and case["first_round"]["ratio"] > 1.5
 
 

@@ -60,7 +60,7 @@ def profile_under(tool, folder):
 
 def check_fallback(result, tool):
     warnings = {each["code"]: each["message"] for each in result["warnings"]}
-    assert (result["status"], result["clock"]) == ("ok", "wall"), result
+    assert result["status"] == "ok" and result["timings"]["wall"]["estimate_ns"] > 0, result
     assert tool in warnings["no_tracing"]
     assert tool in warnings["no_counters"]
 

@@ -25,7 +25,7 @@ def test_an_ordinary_user_without_cupti_gets_benchmarks_and_gates(gpu_daemon, st
     user = NOBODY if os.getuid() == 0 else None
     daemon = start_daemon(gpu=True, user=user, env={"KGAUGE_CUPTI": "/absent/libcupti.so"})
     result = daemon.result(**ADD)
-    assert (result["status"], result["clock"]) == ("ok", "wall")
+    assert (result["status"], result["clock"]) == ("ok", "gpu")
     assert result["verification"]["status"] == "passed"
     assert result["gbps"] > 0
     assert "no_tracing" in warning_codes(result)

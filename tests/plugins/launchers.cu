@@ -1,8 +1,10 @@
 // Launchers of c = a + b as people write them with the runtime API, knowing nothing of kgauge. The
 // kernel also spins for `us`, so that tests know how long it must take.
+#include <chrono>
 #include <cstdio>
 #include <cuda_runtime.h>
 #include <unistd.h>
+#include <utility>
 
 __global__ void slow_add(const float *a, const float *b, float *c, int n, int us)
 {
@@ -100,6 +102,140 @@ LAUNCHER(as_graph)
         cudaGraphInstantiate(&runnable, graph, 0);
     }
     cudaGraphLaunch(runnable, given);
+}
+
+#if CUDART_VERSION >= 12040
+__global__ void count_down(cudaGraphConditionalHandle again, int turns)
+{
+    static __device__ int done;
+    done = (done + 1) % turns;
+    cudaGraphSetConditional(again, done != 0);
+}
+
+// Ten turns of a tenth of the time each.
+LAUNCHER(as_graph_with_loop)
+{
+    static cudaGraphExec_t runnable;
+    if (!runnable) {
+        cudaGraph_t graph;
+        cudaGraphNode_t node;
+        cudaGraphNodeParams loop = {cudaGraphNodeTypeConditional};
+        cudaGraphCreate(&graph, 0);
+        cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
+                                         cudaGraphCondAssignDefault);
+        loop.conditional.type = cudaGraphCondTypeWhile;
+        loop.conditional.size = 1;
+#if CUDART_VERSION >= 13000
+        cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop);
+#else
+        cudaGraphAddNode(&node, graph, nullptr, 0, &loop);
+#endif
+        cudaStreamBeginCaptureToGraph(given, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                      cudaStreamCaptureModeGlobal);
+        us /= 10;
+        LAUNCH(given);
+        count_down<<<1, 1, 0, given>>>(loop.conditional.handle, 10);
+        cudaStreamEndCapture(given, nullptr);
+        cudaGraphInstantiate(&runnable, graph, 0);
+    }
+    cudaGraphLaunch(runnable, given);
+}
+#endif
+
+LAUNCHER(twice_in_turn)
+{
+    us /= 2;
+    LAUNCH(given);
+    LAUNCH(given);
+}
+
+LAUNCHER(twice_at_once)
+{
+    static cudaEvent_t fork, join;
+    if (!fork) {
+        cudaEventCreateWithFlags(&fork, cudaEventDisableTiming);
+        cudaEventCreateWithFlags(&join, cudaEventDisableTiming);
+    }
+    cudaEventRecord(fork, given);
+    cudaStreamWaitEvent(side_stream(), fork);
+    LAUNCH(side_stream());
+    LAUNCH(given);
+    cudaEventRecord(join, side_stream());
+    cudaStreamWaitEvent(given, join);
+}
+
+LAUNCHER(twice_at_once_and_waits)
+{
+    twice_at_once(a, b, c, n, us, given);
+    cudaDeviceSynchronize();
+}
+
+// As a launcher that tunes itself might.
+LAUNCHER(moves_to_side_stream)
+{
+    static int calls;
+    LAUNCH(++calls < 25 ? given : side_stream());
+}
+
+LAUNCHER(on_side_stream_now_and_then)
+{
+    static int calls;
+    LAUNCH(++calls % 13 ? given : side_stream());
+}
+
+static void spin_on_host(void *us)
+{
+    auto end = std::chrono::steady_clock::now() + std::chrono::microseconds((intptr_t)us);
+    while (std::chrono::steady_clock::now() < end)
+        continue;
+}
+
+// These two spend their time on the host, and give the GPU next to nothing.
+LAUNCHER(plans_on_the_host)
+{
+    spin_on_host((void *)(intptr_t)std::exchange(us, 1));
+    LAUNCH(given);
+}
+
+LAUNCHER(calls_back)
+{
+    cudaLaunchHostFunc(given, spin_on_host, (void *)(intptr_t)std::exchange(us, 1));
+    LAUNCH(given);
+}
+
+#ifdef __CUDACC_RDC__
+__global__ void parent(const float *a, const float *b, float *c, int n, int us, bool at_tail)
+{
+    slow_add<<<(n + 255) / 256, 256, 0, at_tail ? cudaStreamTailLaunch : cudaStreamFireAndForget>>>(
+        a, b, c, n, us);
+}
+
+LAUNCHER(in_child_grid)
+{
+    parent<<<1, 1, 0, given>>>(a, b, c, n, us, false);
+}
+
+LAUNCHER(in_tail_grid)
+{
+    parent<<<1, 1, 0, given>>>(a, b, c, n, us, true);
+}
+#endif
+
+LAUNCHER(is_refused)
+{
+    slow_add<<<1, 2048, 0, given>>>(a, b, c, n, us);
+}
+
+LAUNCHER(is_refused_and_tries_again)
+{
+    is_refused(a, b, c, n, us, given);
+    LAUNCH(given);
+}
+
+LAUNCHER(launches_unless_in_error)
+{
+    if (cudaGetLastError() == cudaSuccess)
+        LAUNCH(given);
 }
 
 LAUNCHER(keeps_inputs_in_l2)

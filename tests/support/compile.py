@@ -17,7 +17,7 @@ from pathlib import Path
 from .paths import ROOT
 
 CUDA_FORMATS = {
-    "so": ["-shared", "-Xcompiler", "-fPIC", "-Xlinker", "-s"],
+    "so": ["-shared", "-Xcompiler", "-fPIC"],
     "ptx": ["-ptx"],
     "cubin": ["-cubin"],
     "fatbin": ["-fatbin"],
@@ -83,8 +83,15 @@ def build_c(source: str | Path, *flags: str, name: str = "plugin", language: str
 
 
 def build_cuda(
-    source: str | Path, extension: str, *flags: str, name: str = "plugin", arch: str | None = None
+    source: str | Path,
+    extension: str,
+    *flags: str,
+    name: str = "plugin",
+    arch: str | None = None,
+    strip: bool = True,
 ) -> Path:
     """A .so, .ptx, .cubin or .fatbin, from CUDA source or its path."""
     every_flag = ["-O3", f"-arch=sm_{arch or gpu_arch()}", *CUDA_FORMATS[extension], *flags]
+    if extension == "so" and strip:
+        every_flag += ["-Xlinker", "-s"]
     return build("nvcc", source, (f"{name}.cu", f"{name}.{extension}"), every_flag)

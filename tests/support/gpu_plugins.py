@@ -1,14 +1,16 @@
 """Manifests for the GPU code in tests/plugins."""
 
+from pathlib import Path
 from typing import Any
 
-from .cases import N
+from .cases import N, buffer
 from .client import Client
 from .compile import build_cuda
 from .paths import ROOT
 
 MODULES = ROOT / "tests" / "plugins" / "modules.cu"
 LAUNCHERS = ROOT / "tests" / "plugins" / "launchers.cu"
+STICKY = ROOT / "tests" / "plugins" / "sticky.cu"
 ADD_ARGS = ["a", "b", "c", N]
 
 
@@ -31,14 +33,59 @@ def upload_module(
     return [f"{name}/{key}@{plugin}" for key in variants]
 
 
-def run_launchers(daemon: Client, names: list[str], us: int, *, stream: bool = True) -> Any:
-    """Runs these functions of launchers.cu as vector_add, in one worker. Results are by name."""
-    args = [*ADD_ARGS, {"i32": us}, "stream" if stream else None]
-    variants = [
-        {"problem": "vector_add", "name": name, "steps": [{"call": name, "args": args}]}
-        for name in names
-    ]
-    daemon.upload(build_cuda(LAUNCHERS, "so"), {"name": "launchers", "variants": variants})
-    kernels = [f"vector_add/{name}" for name in names]
-    results = daemon.run(kernel=kernels, params={"n": 1000}, iterations=20)["results"]
+def upload_launchers(
+    daemon: Client, us: dict[str, int], *, stream: bool = True, file: Path | None = None
+) -> dict[str, str]:
+    """Enters functions of launchers.cu in vector_add, each with its time. Returns the kernels."""
+    variants = []
+    for name, own_us in us.items():
+        args = [*ADD_ARGS, {"i32": own_us}, "stream" if stream else None]
+        steps = [{"call": name, "args": args}]
+        variants.append({"problem": "vector_add", "name": name, "steps": steps})
+    manifest = {"name": "launchers", "variants": variants}
+    plugin = daemon.upload(file or build_cuda(LAUNCHERS, "so"), manifest)["id"]
+    return {name: f"vector_add/{name}@{plugin}" for name in us}
+
+
+def run_launchers(daemon: Client, names: list[str], us: int, **options: Any) -> Any:
+    """Runs them in one worker. Results are by name."""
+    kernels = list(upload_launchers(daemon, dict.fromkeys(names, us), **options).values())
+    results = daemon.run(kernel=kernels, params={"n": 1000}, iterations=30)["results"]
     return {result["kernel"].removeprefix("vector_add/"): result for result in results}
+
+
+def nesting_launchers() -> Path:
+    """launchers.cu with its child grids, and with its symbols."""
+    return build_cuda(LAUNCHERS, "so", "-rdc=true", "-lcudadevrt", strip=False)
+
+
+# Launchers that are slower than `on_given_stream` for 100 µs, in ways that a timer can miss.
+SLOWER_LAUNCHERS = {
+    "in_child_grid": 200,
+    "in_tail_grid": 200,
+    "as_graph_with_loop": 200,
+    "moves_to_side_stream": 200,
+    "calls_back": 1000,
+    "plans_on_the_host": 1000,
+}
+
+
+def copies_around_sticky_ones(daemon: Client, n: int) -> dict[str, float]:
+    """The cold times of sticky.cu's copies, with a plain one before, between and after."""
+    calls = {
+        "before": "copy",
+        "evict_last": "copy_evicting_last",
+        "after_evict_last": "copy",
+        "window": "copy_in_window",
+        "after_window": "copy",
+    }
+    buffers = [buffer("x", "f32", "in"), buffer("y", "f32", "out")]
+    steps = {key: [{"call": call, "args": ["x", "y", N, "stream"]}] for key, call in calls.items()}
+    manifest = {
+        "name": "sticky",
+        "problems": [{"name": "sticky", "params": {"n": n}, "buffers": buffers}],
+        "variants": [{"problem": "sticky", "name": key, "steps": steps[key]} for key in calls],
+    }
+    daemon.upload(build_cuda(STICKY, "so"), manifest)
+    results = daemon.run(kernel=[f"sticky/{key}" for key in calls])["results"]
+    return {r["kernel"].split("/")[1]: r["timings"]["gpu"]["estimate_ns"] for r in results}

@@ -5,6 +5,7 @@
 
 #define THRESHOLD 0.005
 #define ALPHA 0.01
+#define LAUNCH_NS 1e6
 enum { AFFORDABLE = 2000, BRIEF = 720 }; /* samples of each side that there is time for */
 
 static void add_pairs(struct paired_test *test, int count, int64_t candidate_ns)
@@ -87,6 +88,7 @@ struct machine {
     double drift;              /* a sample */
     double slow_mode, switch_chance;
     double second_penalty; /* for every other turn */
+    double tick_ns;        /* of its timer; a launch takes LAUNCH_NS */
 
     struct random random;
     double level, wander;
@@ -107,10 +109,13 @@ static int64_t sample(struct machine *machine, double ratio, size_t turn)
     machine->level += machine->drift;
     machine->wander = random_follow(&machine->random, machine->wander, machine->correlation);
     machine->slow ^= random_uniform(&machine->random) < machine->switch_chance;
-    return llround(1e6 * ratio *
-                   exp(machine->level + machine->noise * machine->wander +
-                       machine->slow * machine->slow_mode +
-                       (double)(turn % 2) * machine->second_penalty));
+    double time_ns =
+        LAUNCH_NS * ratio *
+        exp(machine->level + machine->noise * machine->wander + machine->slow * machine->slow_mode +
+            (double)(turn % 2) * machine->second_penalty);
+    double tick_ns = machine->tick_ns;
+    return llround(tick_ns ? tick_ns * floor(time_ns / tick_ns + random_uniform(&machine->random))
+                           : time_ns);
 }
 
 static void take_pair(struct paired_test *test, struct machine *machine, double ratio,
@@ -142,7 +147,8 @@ static struct rates simulate(struct machine machine, double ratio, int gates, do
         SCOPED(paired_clear) struct paired_test test;
         double affordable = budget;
         machine.level = 0;
-        paired_start(&test, (struct paired_rule){THRESHOLD, ALPHA, 1}, affordable);
+        paired_start(&test, (struct paired_rule){THRESHOLD, ALPHA, 1, machine.tick_ns, LAUNCH_NS},
+                     affordable);
         while (!paired_finished(&test, affordable))
             take_pair(&test, &machine, ratio, &affordable);
         struct paired_estimate estimate = paired_estimate(&test);
@@ -180,6 +186,21 @@ static void test_identical_code_passes_and_slower_code_fails(void **state)
     }
 }
 
+/* A launch is about five ticks long, as a 5 µs kernel is on a timer of 1,024 ns. */
+static void test_a_coarse_timer_keeps_both_rates(void **state)
+{
+    for (int step = 0; step < 3; step++) {
+        struct machine machine = {"a coarse timer", .noise = 0.005,
+                                  .tick_ns = LAUNCH_NS / (4.97 + 0.265 * step)};
+        struct rates same = simulate(machine, 1, 20, 60000);
+        assert_true(same.failed == 0 && same.passed >= 0.9);
+        struct rates slower = simulate(machine, 1.01, 20, 60000);
+        assert_true(slower.passed == 0 && slower.failed >= 0.9);
+        struct rates edge = simulate(machine, 1 + THRESHOLD, 100, 4000);
+        assert_true(edge.failed <= ALPHA && edge.passed <= ALPHA);
+    }
+}
+
 static void test_blocks_grow_only_for_noise(void **state)
 {
     assert_near(simulate(machines[0], 1, 50, AFFORDABLE).block, PAIRED_TURN_LIMIT, 0);
@@ -204,6 +225,7 @@ int main(void)
         cmocka_unit_test(test_errors_at_the_threshold_stay_under_alpha),
         cmocka_unit_test(test_cases_and_shards_share_one_alpha),
         cmocka_unit_test(test_identical_code_passes_and_slower_code_fails),
+        cmocka_unit_test(test_a_coarse_timer_keeps_both_rates),
         cmocka_unit_test(test_blocks_grow_only_for_noise),
         cmocka_unit_test(test_a_slow_kernel_takes_the_fewest_samples_that_decide),
     };

@@ -3,7 +3,7 @@
 #include "unit.h"
 
 static const struct stopping_rule usual = {
-    .precision = 0.005, .resolution_ns = 8, .least_s = 0.02, .budget_s = 1, .limit = 100000};
+    .precision = 0.005, .tick_ns = 32, .least_s = 0.02, .budget_s = 1, .limit = 100000};
 
 struct source {
     double level_ns, noise, correlation;
@@ -27,7 +27,7 @@ static struct summary obey(typeof(sampling_wanted) *wanted, const struct stoppin
     for (size_t count; (count = wanted(rule, &samples, (double)samples.count * source->each_s));)
         while (count--)
             *LIST_ADD(samples) = draw(source);
-    struct summary summary = summarise(samples.items, samples.count, rule->resolution_ns);
+    struct summary summary = summarise(samples.items, samples.count, rule->tick_ns);
     free(samples.items);
     return summary;
 }
@@ -90,7 +90,7 @@ static void test_intervals_cover_the_truth_although_they_chose_when_to_stop(void
 
 static void test_warm_up_outlasts_a_slow_start(void **state)
 {
-    struct stopping_rule rule = {.resolution_ns = 8, .budget_s = 1, .limit = 100000};
+    struct stopping_rule rule = {.tick_ns = 32, .budget_s = 1, .limit = 100000};
     struct source steady = {1e5, 0.001, .each_s = 1e-4};
     struct source ramp = {1e5, 0.001, .excess = 3, .decay = 0.98, .each_s = 1e-4};
     assert_in_range(obey(warm_up_wanted, &rule, &steady).count, 8, 20);

@@ -18,7 +18,7 @@ static void test_a_summary_agrees_with_numpy(void **state)
     assert_near(summary.p99_ns, 6156, 1e-9);
     assert_near(summary.max_ns, 9000, 0);
     assert_near(summary.estimate_ns, 1052.87096774194, 1e-9);
-    assert_near(trimmed_mean(samples, 37), summary.estimate_ns, 0);
+    assert_near(trimmed_mean(samples, 37, 0), summary.estimate_ns, 0);
 }
 
 static void test_one_sample_has_no_interval(void **state)
@@ -33,8 +33,38 @@ static void test_one_sample_has_no_interval(void **state)
 static void test_equal_samples_are_no_more_precise_than_the_timer(void **state)
 {
     struct summary summary = summarise((int64_t[]){800, 800, 800, 800}, 4, 16);
-    assert_near(summary.ci_low_ns, 784, 1e-9);
-    assert_near(summary_precision(&summary), 0.02, 1e-12);
+    double margin_ns = hypot(16 / 4.0, 3 * 16 / 4.0);
+    assert_near(summary.ci_low_ns, 800 - margin_ns, 1e-9);
+    assert_near(summary_precision(&summary), margin_ns / 800, 1e-12);
+}
+
+static void test_a_coarse_timer_s_intervals_cover_the_truth(void **state)
+{
+    enum { TICK_NS = 1024, COUNT = 1000, RUNS = 100 };
+    struct random random = {{1, 2, 3}};
+    for (int truth_ns = 5 * TICK_NS + 2; truth_ns < 6 * TICK_NS; truth_ns += 85) {
+        int covered = 0;
+        for (int run = 0; run < RUNS; run++) {
+            int64_t samples[COUNT];
+            for (int i = 0; i < COUNT; i++)
+                samples[i] =
+                    TICK_NS * (int64_t)(random_uniform(&random) + (double)truth_ns / TICK_NS);
+            samples[run] *= 20;
+            struct summary summary = summarise(samples, COUNT, TICK_NS);
+            covered += summary.ci_low_ns <= truth_ns && truth_ns <= summary.ci_high_ns;
+            assert_true(summary_precision(&summary) < 0.02);
+        }
+        assert_true(covered >= 0.9 * RUNS);
+    }
+}
+
+static void test_the_tick_is_what_most_readings_are_multiples_of(void **state)
+{
+    const int64_t coarse[] = {2048, 3072, 2912, 4096, 0, 7168, 5120, 1024};
+    const int64_t fine[] = {2048, 2080, 3104, 4096, 2112, 2976, 3040, 5152};
+    assert_near(find_tick_ns(coarse, ARRAY_SIZE(coarse)), 1024, 0);
+    assert_near(find_tick_ns(fine, ARRAY_SIZE(fine)), 32, 0);
+    assert_near(find_tick_ns((int64_t[]){0, 0, 0}, 3), 1, 0);
 }
 
 static void test_t_factors_are_those_of_the_tables(void **state)
@@ -75,6 +105,8 @@ int main(void)
         cmocka_unit_test(test_a_summary_agrees_with_numpy),
         cmocka_unit_test(test_one_sample_has_no_interval),
         cmocka_unit_test(test_equal_samples_are_no_more_precise_than_the_timer),
+        cmocka_unit_test(test_a_coarse_timer_s_intervals_cover_the_truth),
+        cmocka_unit_test(test_the_tick_is_what_most_readings_are_multiples_of),
         cmocka_unit_test(test_t_factors_are_those_of_the_tables),
         cmocka_unit_test(test_the_interval_covers_95_percent_even_when_neighbours_are_correlated),
     };

@@ -47,7 +47,7 @@ static void expect(struct measurement *measurement, const char *codes)
 {
     struct result *result = &measurement->result;
     SCOPED(text_clear) struct text found = {0};
-    result->timings.gpu->summary = summarise(measurement->samples, COUNT, TICK_NS / 4.0);
+    result->timings.gpu->summary = summarise(measurement->samples, COUNT, TICK_NS);
     result_set_rates(result);
     add_timing_warnings(&(struct timing_context){&measurement->options, &measurement->device,
                                                  TICK_NS, measurement->output_bytes},
@@ -140,17 +140,16 @@ static void test_flops_are_held_to_the_units_that_do_them(void **state)
 static void test_tracing_is_blamed_only_where_blocks_are_many(void **state)
 {
     struct measurement *measurement = *state;
-    struct timing *wall = measurement->result.timings.wall = codec_new(&timing_codec);
+    struct timing *gpu = measurement->result.timings.gpu;
     struct launch *launch = LIST_ADD(measurement->result.launches);
     *LIST_ADD(launch->grid) = 256;
     *LIST_ADD(launch->grid) = 4;
-    wall->floor_ns = 3000;
-    wall->summary.ci_high_ns = 96000;
+    gpu->method = METHOD_CONCURRENT_TRACE;
     expect(measurement, "");
     launch->grid.items[1] = 256;
-    wall->summary.ci_high_ns = 102000;
+    gpu->method = METHOD_SERIAL_TRACE;
     expect(measurement, "");
-    wall->summary.ci_high_ns = 96000;
+    gpu->method = METHOD_CONCURRENT_TRACE;
     expect(measurement, "tracing_overhead");
 }
 

@@ -81,7 +81,7 @@ static int read_counters(struct program *program, struct result *result, struct 
     struct profile *profile = result->profile;
     const struct counter_plan *plan;
     int64_t passes = 0;
-    TRY(activity_trace(false, err));
+    TRY(activity_trace(TRACE_OFF, err));
     TRY(counter_planner_get(gpu_of(program->device)->planner, &plan, err));
     int status = run_session(program, plan, result, &passes, err);
     if (status < 0 || result_launches_cut(result) || !may_time_in_session(program->device))
@@ -158,13 +158,14 @@ static int try_counters(struct program *program, const struct job *job, struct r
 int gpu_profile(struct program *program, const struct job *job, struct result *result,
                 struct error *err)
 {
+    const struct trace_notes *trace = program_trace(program);
     for (size_t i = 0; i < result->launches.count; i++) {
         struct launch *launch = &result->launches.items[i];
-        bool traced = i < program->launches.count;
+        bool traced = i < trace->launches.count;
         if (launch->kind == LAUNCH_KERNEL)
             launch->occupancy =
                 occupancy_of(&program->device->info, launch,
-                             traced ? program->launches.items[i].first.carveout_percent : -1);
+                             traced ? trace->launches.items[i].first.carveout_percent : -1);
     }
     if (result_launches_cut(result))
         result_warn(result, "many_launches", "profile a variant that launches fewer",

@@ -5,11 +5,9 @@
 #include "cuda/gpus.h"
 #include "cuda/nsight.h"
 
-static void observe(struct program *program, struct result *result)
+static struct telemetry *read_telemetry(struct device *device)
 {
-    const struct gpu *gpu = gpu_of(program->device);
-    result->telemetry = telemetry_read(&gpu->sensors, 1);
-    gpu_list_launches(program, &result->launches);
+    return telemetry_read(&gpu_of(device)->sensors, 1);
 }
 
 static const struct device_ops ops = {
@@ -26,9 +24,11 @@ static const struct device_ops ops = {
     .unload = gpu_unload,
     .run = gpu_run,
     .repeat = gpu_repeat,
-    .prepare_timing = gpu_prepare_timing,
+    .find_traits = gpu_find_traits,
+    .plan_timing = gpu_plan_timing,
     .sample = gpu_sample,
-    .observe = observe,
+    .read_telemetry = read_telemetry,
+    .list_launches = gpu_list_launches,
     .map = gpu_map,
     .profile = gpu_profile,
     .capture = gpu_capture,
@@ -89,11 +89,12 @@ static int open_context(struct gpu *gpu, struct error *err)
 
 int gpu_open(const char *uuid, bool try_tracing, struct device **device, struct error *err)
 {
-    static struct gpu gpu = {{&ops, .tick_ns = 32}};
+    static struct gpu gpu = {{&ops}};
     TRY(gpus_find(uuid, &gpu.handle, &gpu.device.info, err));
     TRY(open_context(&gpu, err));
     TRY(gpu_open_memory(&gpu, err));
     TRY(gpu_open_timer(&gpu, err));
+    TRY(gpu_measure_tick(&gpu, err));
     gpu.device.stream = gpu.stream;
     /* A Jetson's clock follows its load, and takes a while to. */
     gpu.device.least_warm_s = gpu.device.info.integrated ? 0.2 : 0.002;

@@ -18,7 +18,12 @@ struct gpu {
     CUstream stream;
     /* For the worker's own copies; it waits for no other stream. */
     CUstream copy_stream;
-    CUevent start, end;
+    CUevent start, end; /* around a sample */
+    /* The end of the hold, for which all streams wait; and the end of all streams' work. */
+    CUevent released, all_done;
+    bool watches_streams; /* the driver has events of a whole context, as from CUDA 12.5 */
+    double join_ns;       /* from `end` to `all_done`, when no other stream has work */
+    int64_t rested_at_ns; /* see pace.c */
     CUfunction empty, mark, hold, flush, poison_shared;
 
     volatile struct hold_flags *flags;
@@ -32,6 +37,8 @@ struct gpu {
     size_t granularity; /* of mapped memory; 0 without guard pages */
 
     uint32_t stream_id, default_stream_id, thread_stream_id; /* as CUPTI knows them */
+    bool has_serial_trace;
+    struct trace_costs concurrent_costs;
     struct sensor_source sensors;
     struct counter_planner *planner; /* the present job's, if it reads counters */
 };
@@ -88,19 +95,47 @@ void gpu_let_go(struct gpu **gpu);
 int gpu_prepare_launch(struct program *program, enum cache_mode cache, CUstream stream,
                        struct error *err);
 int gpu_reset_persisting_cache(struct device *device, struct error *err);
-int gpu_elapsed_ns(struct gpu *gpu, int64_t *time_ns, struct error *err);
+int gpu_elapsed_ns(CUevent from, CUevent to, int64_t *time_ns, struct error *err);
+/* Whether the program's samples must lie between two waits for the whole device. */
+bool gpu_is_fenced(const struct program *program);
+/* Takes a batch, whatever its `clock`: by this trace, or with TRACE_OFF by events, uncorrected.
+ * Only events take an empty one. */
+int gpu_take(struct program *program, const struct batch *batch, enum trace_kind trace, bool fenced,
+             sample_list *samples, struct error *err);
 int gpu_sample(struct program *program, const struct batch *batch, sample_list *samples,
                struct error *err);
 
+/* pace.c */
+enum pace gpu_choose_pace(const struct program *program);
+/* The GPU has been busy from `start_ns`, on the host's clock, until now. */
+void gpu_note_work(struct gpu *gpu, int64_t start_ns);
+void gpu_rest(const struct gpu *gpu);
+
 /* trace.c */
 int gpu_open_tracing(struct gpu *gpu, struct error *err);
-/* Turns the trace of a batch that has just run into its samples. */
-int gpu_read_trace(struct program *program, const struct batch *batch, sample_list *samples,
-                   struct error *err);
-void gpu_list_launches(const struct program *program, launch_list *launches);
+/* Turns the trace of a batch that has just run into its samples. `held` says, for each, whether its
+ * stream was held until it had all been queued. */
+int gpu_read_trace(struct program *program, const struct batch *batch, enum trace_kind kind,
+                   const bool *held, sample_list *samples, struct error *err);
+void gpu_list_launches(const struct program *program, struct result *result);
 
-/* streams.c */
-int gpu_prepare_timing(struct program *program, struct result *result, struct error *err);
+/* traits.c */
+int gpu_find_traits(struct program *program, struct error *err);
+
+/* calibrate.c. Each `error_ns` is half a 95% interval. */
+int gpu_measure_tick(struct gpu *gpu, struct error *err);
+/* Sets `concurrent_costs`. `error_ns` is that of the empty kernel's time. */
+int gpu_calibrate_trace(struct gpu *gpu, double *error_ns, struct error *err);
+/* From the start of one untraced empty kernel to the start of the next. */
+int gpu_measure_period(struct gpu *gpu, double *period_ns, struct error *err);
+/* What events read for an empty kernel in the program's place. */
+int gpu_calibrate_events(struct program *program, double *empty_ns, double *error_ns,
+                         struct error *err);
+/* Sets `join_ns`, for a program with host code that is not fenced. */
+int gpu_calibrate_join(struct program *program, struct error *err);
+
+/* method.c */
+int gpu_plan_timing(struct program *const *programs, size_t count, struct error *err);
 
 /* counters.c */
 void gpu_start_counters(struct device *device, const struct job *job);

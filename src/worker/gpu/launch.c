@@ -1,4 +1,5 @@
 /* Puts a program's steps on a stream. */
+#include "base/clock.h"
 #include "cuda/nsight.h"
 #include "model/expr.h"
 #include "worker/gpu/gpu.h"
@@ -109,10 +110,8 @@ static int launch(struct action *action, CUstream stream, struct error *err)
     return -1;
 }
 
-int gpu_issue_steps(struct program *program, CUstream stream, struct error *err)
+static int issue_steps(struct program *program, CUstream stream, struct error *err)
 {
-    SCOPED(fault_unwatch) const struct program *watched = fault_watch(program);
-    NVTX_RANGE(range, "kernel");
     LIST_EACH(item, program->actions) {
         struct action *action = *item;
         if (program->shared_poison && action->kernel)
@@ -128,6 +127,15 @@ int gpu_issue_steps(struct program *program, CUstream stream, struct error *err)
     return 0;
 }
 
+int gpu_issue_steps(struct program *program, CUstream stream, struct error *err)
+{
+    SCOPED(fault_unwatch) const struct program *watched = fault_watch(program);
+    NVTX_RANGE(range, "kernel");
+    int status = issue_steps(program, stream, err);
+    program_take_cuda_error(program);
+    return status;
+}
+
 int gpu_run(struct program *program, struct error *err)
 {
     CUstream stream = gpu_stream_of(program);
@@ -136,18 +144,22 @@ int gpu_run(struct program *program, struct error *err)
         TRY(gpu_poison_shared(gpu_of(program->device), *program->shared_poison, stream, err));
     CU(cuCtxSynchronize); /* the steps may use streams that do not wait for this one */
     int status = gpu_issue_steps(program, stream, err);
+    int64_t issued_ns = clock_now_ns();
     CU(cuCtxSynchronize); /* a fault is the better reason for a call's bad status */
+    gpu_note_work(gpu_of(program->device), issued_ns);
     return status;
 }
 
 int gpu_repeat(struct program *program, size_t count, struct error *err)
 {
     CUstream stream = gpu_stream_of(program);
+    int64_t start_ns = clock_now_ns();
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         TRY(gpu_restore_inputs(program, stream, err));
         status = gpu_issue_steps(program, stream, err);
     }
     CU(cuCtxSynchronize);
+    gpu_note_work(gpu_of(program->device), start_ns);
     return status;
 }

@@ -151,7 +151,7 @@ int gpu_time_transfer(struct device *device, const struct memory *memories, size
         TRY(reserve_staging(gpu, memories[i].size, err));
     TRY(queue_copies(gpu, memories, count, to_device, err));
     CU(cuCtxSynchronize);
-    TRY(gpu_elapsed_ns(gpu, &elapsed_ns, err));
+    TRY(gpu_elapsed_ns(gpu->start, gpu->end, &elapsed_ns, err));
     *time_ns = (double)elapsed_ns;
     return 0;
 }

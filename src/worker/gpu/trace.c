@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-static void activities_clear(activity_list *activities)
-{
-    free(activities->items);
-}
-
 static bool is_mark(const struct activity *activity)
 {
     return string_equal(activity->symbol, "kgauge_mark");
@@ -17,20 +12,20 @@ static bool is_mark(const struct activity *activity)
 static bool is_as_launched(const struct activity *activity)
 {
     return is_mark(activity) && activity->grid[0] == 3 && activity->block[0] == 5 &&
-           activity->end_ns > activity->start_ns;
+           activity->end_ns - activity->start_ns < 1000000000;
 }
 
 /* Traces known launches. That proves CUPTI works here, and tells its numbers for the streams. */
-static int try_tracing(struct gpu *gpu, struct error *err)
+static int try_tracing(struct gpu *gpu, enum trace_kind kind, struct error *err)
 {
     const CUstream streams[] = {gpu->stream, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
     uint32_t *const ids[] = {&gpu->stream_id, &gpu->default_stream_id, &gpu->thread_stream_id};
     SCOPED(activities_clear) activity_list trace = {0};
-    TRY(activity_trace(true, err));
+    TRY(activity_trace(kind, err));
     for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
         CU(cuLaunchKernel, gpu->mark, 3, 1, 1, 5, 1, 1, 0, streams[i], NULL, NULL);
     CU(cuCtxSynchronize);
-    TRY(activity_collect(&trace, err));
+    TRY(activity_collect(&trace, &(size_t){0}, err));
     for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
         if (trace.count != ARRAY_SIZE(streams) || !is_as_launched(&trace.items[i]))
             return error_set(err, ERROR_UNAVAILABLE, "CUPTI's trace of a test launch was %s",
@@ -46,40 +41,95 @@ int gpu_open_tracing(struct gpu *gpu, struct error *err)
     struct error ignored;
     TRY(activity_open(driver.version, &version, err));
     string_map_set(&gpu->device.info.versions, "cupti", version);
-    int status = try_tracing(gpu, err);
-    activity_trace(false, &ignored);
+    int status = try_tracing(gpu, TRACE_CONCURRENT, err);
+    gpu->has_serial_trace = status == 0 && try_tracing(gpu, TRACE_SERIAL, &ignored) == 0;
+    activity_trace(TRACE_OFF, &ignored);
     return status;
 }
 
+static bool waits_for_timer(const struct program *program, uint32_t stream_id)
+{
+    const struct gpu *gpu = gpu_of(program->device);
+    return stream_id == gpu->stream_id || stream_id == gpu->default_stream_id ||
+           (stream_id == gpu->thread_stream_id && gpu_stream_of(program) == CU_STREAM_LEGACY);
+}
+
 /* A launch is followed by its place in the sample, for as long as the same kernel stands there. */
-static void note_launches(struct program *program, const struct activity *work, size_t count)
+static void note_launches(struct trace_notes *notes, const struct activity *work, size_t count,
+                          const struct trace_costs *costs)
 {
     for (size_t i = 0; i < MIN(count, LAUNCH_LIMIT); i++) {
-        if (i == program->launches.count)
-            LIST_ADD(program->launches)->first = work[i];
-        struct traced_launch *launch = &program->launches.items[i];
+        if (i == notes->launches.count)
+            LIST_ADD(notes->launches)->first = work[i];
+        struct traced_launch *launch = &notes->launches.items[i];
         if (launch->first.symbol == work[i].symbol)
-            *LIST_ADD(launch->durations) = (int64_t)(work[i].end_ns - work[i].start_ns);
+            *LIST_ADD(launch->durations) = llround(activity_duration_ns(&work[i], costs));
     }
 }
 
-int gpu_read_trace(struct program *program, const struct batch *batch, sample_list *samples,
-                   struct error *err)
+/* Returns the time of the sample between two marks. Unless it was held, its gaps are the host's. */
+static int64_t read_sample(struct program *program, struct activity *first_mark,
+                           const struct activity *last_mark, bool held,
+                           const struct trace_costs *costs)
+{
+    struct trace_notes *notes = &program->notes.trace;
+    note_launches(notes, first_mark + 1, last_mark - first_mark - 1, costs);
+    struct timeline timeline = timeline_read(first_mark, last_mark, costs);
+    bool has_host_code = program_has_host_code(program);
+    double unseen_ns = held && has_host_code ? timeline.unseen_ns : 0;
+    for (const struct activity *launch = first_mark + 1; launch < last_mark; launch++)
+        if (has_host_code && !waits_for_timer(program, launch->stream) && !launch->in_graph)
+            program->plan.traits |= TRAIT_SIDE_STREAM;
+    if (has_host_code && timeline.concurrent)
+        program->plan.traits |= TRAIT_CONCURRENT;
+    *LIST_ADD(notes->busy) = llround(timeline.busy_ns);
+    *LIST_ADD(notes->overhead) = llround(timeline.overhead_ns);
+    *LIST_ADD(notes->idle) = llround(timeline.idle_ns);
+    *LIST_ADD(notes->unseen) = llround(unseen_ns);
+    return llround(timeline.busy_ns + unseen_ns);
+}
+
+/* The serial trace's cost changes now and then, and is higher in a sample of many launches. So it
+ * is read from the samples themselves: each opens with a mark, which is an empty kernel. Its gaps,
+ * which serve only to tell what is unseen, are about half as long again as the concurrent trace's. */
+static struct trace_costs serial_costs(const struct gpu *gpu, const activity_list *trace)
+{
+    const struct trace_costs *concurrent = &gpu->concurrent_costs;
+    sample_list marks = {0};
+    bool opens = true;
+    LIST_EACH(activity, *trace)
+        if (is_mark(activity)) {
+            if (opens)
+                *LIST_ADD(marks) = (int64_t)(activity->end_ns - activity->start_ns);
+            opens = !opens;
+        }
+    double empty_ns = noted_ns(&marks, gpu->device.tick_ns);
+    free(marks.items);
+    return (struct trace_costs){empty_ns, 1.5 * concurrent->gap_ns,
+                                empty_ns - concurrent->empty_ns};
+}
+
+int gpu_read_trace(struct program *program, const struct batch *batch, enum trace_kind kind,
+                   const bool *held, sample_list *samples, struct error *err)
 {
     SCOPED(activities_clear) activity_list trace = {0};
-    struct activity *work = NULL; /* the start of the sample that is open */
-    size_t found = 0;
-    TRY(activity_collect(&trace, err));
+    struct activity *open = NULL; /* the first mark of the sample that is being read */
+    size_t found = 0, lost;
+    TRY(activity_collect(&trace, &lost, err));
+    if (lost && !program_has_host_code(program))
+        return error_set(err, ERROR_UNAVAILABLE, "CUPTI lost %zu records", lost);
+    if (lost)
+        program->plan.traits |= TRAIT_CONCURRENT;
+    const struct gpu *gpu = gpu_of(program->device);
+    struct trace_costs costs =
+        kind == TRACE_SERIAL ? serial_costs(gpu, &trace) : gpu->concurrent_costs;
     LIST_EACH(activity, trace) {
         if (!is_mark(activity))
             continue;
-        if (work && !batch->empty)
-            note_launches(program, work, activity - work);
-        if (work) {
-            *LIST_ADD(*samples) = activity_busy_ns(work, activity - work);
-            found++;
-        }
-        work = work ? NULL : activity + 1;
+        if (open && found < batch->count)
+            *LIST_ADD(*samples) = read_sample(program, open, activity, held[found], &costs);
+        found += open != NULL;
+        open = open ? NULL : activity;
     }
     if (found != batch->count)
         return error_set(err, ERROR_FAULT,
@@ -128,15 +178,45 @@ static struct activity describe_action(const struct action *action)
     return activity;
 }
 
-void gpu_list_launches(const struct program *program, launch_list *launches)
+static double blocks_of(const struct launch *launch)
 {
-    LIST_EACH(launch, program->launches)
-        add_launch(launches, &launch->first,
-                   trimmed_mean(launch->durations.items, launch->durations.count));
-    if (program->launches.count || program_has_host_code(program))
+    return launch->kind == LAUNCH_KERNEL ? (double)launch_blocks(launch) : 0;
+}
+
+/* The concurrent trace lengthens a kernel by a little for each block. Events tell by how much it
+ * lengthened them all, and that is taken off again by their shares of the blocks. */
+static void take_off_tracing(const struct trace_notes *trace, double tick_ns, struct result *result)
+{
+    static const double most_added = 0.15;
+    double busy_ns = noted_ns(&trace->busy, tick_ns), total_ns = 0, blocks = 0;
+    double added_ns =
+        busy_ns + noted_ns(&trace->unseen, tick_ns) - result->timings.gpu->summary.estimate_ns;
+    LIST_EACH(launch, result->launches) {
+        total_ns += launch->duration_ns;
+        blocks += blocks_of(launch);
+    }
+    if (added_ns <= 0 || busy_ns <= 0 || blocks == 0)
+        return;
+    LIST_EACH(launch, result->launches)
+        launch->duration_ns -= fmin(added_ns * total_ns / busy_ns * blocks_of(launch) / blocks,
+                                    most_added * launch->duration_ns);
+}
+
+void gpu_list_launches(const struct program *program, struct result *result)
+{
+    const struct trace_notes *trace = program_trace(program);
+    const struct timing *gpu = result->timings.gpu;
+    double tick_ns = program->device->tick_ns;
+    LIST_EACH(launch, trace->launches)
+        add_launch(&result->launches, &launch->first,
+                   fmax(noted_ns(&launch->durations, tick_ns), 0));
+    if (gpu && program->plan.method == METHOD_EVENTS)
+        take_off_tracing(trace, tick_ns, result);
+    if (trace->launches.count || program_has_host_code(program))
         return;
     LIST_EACH(action, program->actions) {
         struct activity activity = describe_action(*action);
-        add_launch(launches, &activity, NAN);
+        add_launch(&result->launches, &activity,
+                   gpu && program->actions.count == 1 ? gpu->summary.estimate_ns : NAN);
     }
 }

@@ -142,11 +142,6 @@ static int run(struct program *program, struct error *err)
     return run_steps(program, err);
 }
 
-static int prepare_timing(struct program *program, struct result *result, struct error *err)
-{
-    return 0;
-}
-
 static void do_nothing(void)
 {
 }
@@ -187,14 +182,8 @@ static int sample(struct program *program, const struct batch *batch, sample_lis
 
 struct device *cpu_open(void)
 {
-    static const struct device_ops ops = {allocate,
-                                          release,
-                                          write_memory,
-                                          read_memory,
-                                          fill,
-                                          .run = run,
-                                          .prepare_timing = prepare_timing,
-                                          .sample = sample};
+    static const struct device_ops ops = {allocate, release,    write_memory,    read_memory,
+                                          fill,     .run = run, .sample = sample};
     static struct device cpu;
     struct timespec resolution = {0};
     if (cpu.ops)

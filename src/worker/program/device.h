@@ -49,14 +49,20 @@ struct device_ops {
     void (*unload)(struct loaded_plugin *);
     /* Restores the inout buffers and runs the steps once, untimed. */
     int (*run)(struct program *, struct error *);
-    /* The same, back to back, for a program that is not fenced. NULL on the cpu. */
+    /* The same, back to back, for a program that neither waits nor has a side stream. NULL on the cpu. */
     int (*repeat)(struct program *, size_t count, struct error *);
-    /* Finds how the program must be timed, which may launch it, and warns of what it finds. */
-    int (*prepare_timing)(struct program *, struct result *, struct error *);
+    /* Launches the program to find its traits, before timing it and again afterwards. NULL on the
+     * cpu, like the next. */
+    int (*find_traits)(struct program *, struct error *);
+    /* Decides how programs with known traits are timed, and calibrates the timer for them. Programs
+     * that are given together are timed alike, as far as their traits allow. */
+    int (*plan_timing)(struct program *const *, size_t count, struct error *);
     /* Adds timed launches. Inout buffers are restored before each, outside the timed span. */
     int (*sample)(struct program *, const struct batch *, sample_list *, struct error *);
-    /* Adds the launches and telemetry. Call it straight after the last sample. NULL on the cpu. */
-    void (*observe)(struct program *, struct result *);
+    /* Call it straight after the last sample. The caller frees the reading. NULL on the cpu. */
+    struct telemetry *(*read_telemetry)(struct device *);
+    /* Adds the launches to a result that has its timings. NULL on the cpu. */
+    void (*list_launches)(const struct program *, struct result *);
     /* Runs instrumented copies of the steps, and adds their launches and traced threads to the
      * result's placement. NULL on the cpu. */
     int (*map)(struct program *, const struct options *, struct result *, struct error *);
@@ -82,7 +88,7 @@ struct device {
     const struct device_ops *ops;
     struct device_info info;
     void *stream;        /* what a plugin's "stream" argument is */
-    bool tracing;        /* has the `gpu` clock */
+    bool tracing;        /* CUPTI can trace it */
     double tick_ns;      /* the timers' step */
     double least_warm_s; /* how long its clocks can take to rise */
 };

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/mman.h>
 
 int loaded_plugins_get(loaded_plugin_list *loaded, const struct job *job, const char *id, int copy,
@@ -62,6 +63,47 @@ static void isolate_symbols(struct loaded_plugin *plugin)
     }
 }
 
+/* nvcc links the runtime into the library by default, and does not export it. */
+static void *find_runtime_function(const struct loaded_plugin *plugin, const struct elf *elf,
+                                   const char *name)
+{
+    struct elf_symbol symbol;
+    struct link_map *loaded;
+    if (dlinfo(plugin->library, RTLD_DI_LINKMAP, &loaded) < 0)
+        return NULL;
+    for (size_t i = 0; elf_symbol(elf, SHT_SYMTAB, i, &symbol); i++)
+        if (symbol.raw.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.raw.st_info) == STT_FUNC &&
+            string_equal(symbol.name, name))
+            return (void *)(loaded->l_addr + symbol.raw.st_value);
+    return dlsym(plugin->library, name);
+}
+
+static void find_runtime(struct loaded_plugin *plugin)
+{
+    struct elf elf;
+    size_t size;
+    if (!elf_open(&elf, plugin->image.data, plugin->image.length))
+        return;
+    plugin->get_last_error = find_runtime_function(plugin, &elf, "cudaGetLastError");
+    plugin->get_error_string = find_runtime_function(plugin, &elf, "cudaGetErrorString");
+    plugin->hides_errors = !plugin->get_last_error && elf_section_named(&elf, ".nv_fatbin", &size);
+}
+
+const char *plugin_take_cuda_error(const struct loaded_plugin *plugin)
+{
+    int code = plugin->get_last_error ? plugin->get_last_error() : 0;
+    if (!code)
+        return NULL;
+    return plugin->get_error_string ? plugin->get_error_string(code) : "an error";
+}
+
+void plugin_begin_variant(struct loaded_plugin *plugin, const struct variant *variant)
+{
+    if (plugin->hides_errors && plugin->last_passed != variant->name)
+        plugin->library = NULL;
+    plugin->last_passed = NULL;
+}
+
 static int open_library(struct loaded_plugin *plugin, struct error *err)
 {
     isolate_symbols(plugin);
@@ -78,6 +120,7 @@ static int open_library(struct loaded_plugin *plugin, struct error *err)
                          string_starts(reason, path) ? reason + strlen(path) + 2 : reason);
     }
     fd = -1; /* stays open: the loader knows a library by its path, so this one must not recur */
+    find_runtime(plugin);
     return 0;
 }
 

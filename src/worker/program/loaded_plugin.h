@@ -14,6 +14,12 @@ struct loaded_plugin {
     LIST(struct module *) modules;   /* see module.c */
     int copy;
     femode_t float_mode; /* as loading a .so left it: -ffast-math turns on flush-to-zero */
+
+    /* The CUDA runtime that the library uses; NULL where it cannot be found. */
+    int (*get_last_error)(void);
+    const char *(*get_error_string)(int);
+    bool hides_errors;       /* it has a runtime, but its symbols are stripped */
+    const char *last_passed; /* the name of the variant that used it last, if that one passed */
 };
 
 typedef LIST(struct loaded_plugin *) loaded_plugin_list;
@@ -29,3 +35,11 @@ void loaded_plugin_free(struct loaded_plugin *plugin);
 /* A function that a .so itself exports. An error lists the ones that exist. */
 int plugin_function(struct loaded_plugin *plugin, const char *name, void (**function)(void),
                     struct error *err);
+
+/* CUDA's runtime keeps the error of a refused launch until someone asks for it, which might be the
+ * next variant. This asks for it, and so clears it. NULL if there is none. */
+const char *plugin_take_cuda_error(const struct loaded_plugin *plugin);
+
+/* Call it before finding a variant's functions. A library that hides its errors is loaded afresh,
+ * unless the variant has just passed in it. */
+void plugin_begin_variant(struct loaded_plugin *plugin, const struct variant *variant);

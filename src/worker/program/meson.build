@@ -10,5 +10,6 @@ sources += files(
   'memory_limit.c',
   'program.c',
   'session.c',
+  'timing_plan.c',
   'workload.c',
 )

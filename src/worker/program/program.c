@@ -15,26 +15,16 @@ struct program *program_new(const struct job *job, struct device *device,
     return program;
 }
 
-void program_forget_samples(struct program *program)
-{
-    LIST_EACH(launch, program->launches)
-        free(launch->durations.items);
-    program->launches.count = 0;
-    program->host_calls.count = 0;
-    program->late_samples = 0;
-}
-
 void program_free(struct program *program)
 {
     if (!program)
         return;
-    program_forget_samples(program);
+    sample_notes_clear(&program->notes);
+    trace_notes_clear(&program->plan.trace);
     LIST_EACH(action, program->actions)
         free(*action);
     free(program->actions.items);
     free(program->teardown);
-    free(program->launches.items);
-    free(program->host_calls.items);
     buffers_clear(&program->scratch);
     params_clear(&program->names);
     string_list_clear(&program->unset_variables);
@@ -79,6 +69,26 @@ bool program_takes_stream(const struct program *program)
         if (step_takes_stream((*action)->step))
             return true;
     return program->variant->setup && step_takes_stream(program->variant->setup);
+}
+
+const struct trace_notes *program_trace(const struct program *program)
+{
+    return program->plan.method == METHOD_EVENTS ? &program->plan.trace : &program->notes.trace;
+}
+
+void program_take_cuda_error(struct program *program)
+{
+    if (program->device->info.kind != RUNS_ON_GPU)
+        return;
+    const char *left = plugin_take_cuda_error(program->plugin);
+    program->cuda_error = program->cuda_error ?: left;
+}
+
+static int call_untimed(struct program *program, struct action *action, struct error *err)
+{
+    int status = action ? action_call(action, err) : 0;
+    program_take_cuda_error(program);
+    return status;
 }
 
 static int fill_scratch(const struct program *program, struct buffer *buffer, uint64_t seed,
@@ -233,14 +243,14 @@ static int call_setup(struct program *program, struct error *err)
     TRY(make_action(program, program->variant->teardown, &teardown, err));
     TRY(show_inout_inputs(program, err));
     program->state = NULL;
-    if (setup)
-        TRY(action_call(setup, err));
+    TRY(call_untimed(program, setup, err));
     program->teardown = STEAL(teardown);
     return 0;
 }
 
 int program_load(struct program *program, uint64_t seed, struct error *err)
 {
+    plugin_begin_variant(program->plugin, program->variant);
     TRY(make_scratch(program, seed, err));
     TRY(bind_steps(program, err));
     return call_setup(program, err);
@@ -268,7 +278,7 @@ int program_renew_setup(struct program *program, struct error *err)
 int program_finish(struct program *program, struct error *err)
 {
     AUTO(free) struct action *teardown = STEAL(program->teardown);
-    return teardown ? action_call(teardown, err) : 0;
+    return call_untimed(program, teardown, err);
 }
 
 int action_call(struct action *action, struct error *err)

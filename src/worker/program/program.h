@@ -2,9 +2,9 @@
  * and every function found, before anything runs. */
 #pragma once
 
-#include "cuda/activity.h"
 #include "worker/program/buffer.h"
 #include "worker/program/loaded_plugin.h"
+#include "worker/program/timing_plan.h"
 
 #include <ffi.h>
 
@@ -26,12 +26,6 @@ struct action {
     const struct memory *target; /* a memset's */
 };
 
-/* One piece of GPU work, through the traced samples. */
-struct traced_launch {
-    struct activity first;
-    sample_list durations;
-};
-
 struct program {
     const struct job *job;
     struct device *device;
@@ -46,16 +40,14 @@ struct program {
     void *state;
     femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */
     const char *compile_log;
+    const char *cuda_error; /* the first that its host code left unread in CUDA's runtime */
     string_list unset_variables; /* of its module: its kernels read them, and nothing sets them */
 
     struct verifier *verifier;     /* which checks some of its timed launches; see check/verify.h */
     const uint16_t *shared_poison; /* if set, `run` fills shared memory with it before each step */
 
-    /* What timing has found; the device fills these in. */
-    bool fenced;            /* is timed between two waits for the whole device */
-    size_t late_samples;    /* in which the hold ran out before the steps were queued */
-    sample_list host_calls; /* the host's time in the steps, for each wall sample */
-    LIST(struct traced_launch) launches;
+    struct timing_plan plan;
+    struct sample_notes notes; /* since the warm-up */
 };
 
 /* Makes a program that can do nothing yet. It borrows all but `names`. */
@@ -91,8 +83,11 @@ bool program_has_host_code(const struct program *program);
 /* Whether any of its calls, setup included, is given the stream. */
 bool program_takes_stream(const struct program *program);
 
-/* Forgets the launches and host times of the samples so far. */
-void program_forget_samples(struct program *program);
+/* The traced samples that show what it launches. */
+const struct trace_notes *program_trace(const struct program *program);
+
+/* Call it after the program's host code has run on a GPU; see plugin_take_cuda_error(). */
+void program_take_cuda_error(struct program *program);
 
 /* Runs a call step. A status other than 0 is an error. */
 int action_call(struct action *action, struct error *err);

@@ -1,0 +1,47 @@
+/* Brings every program to the same state of power.
+ *
+ * A GPU under a heavy load reaches its power limit within tens of milliseconds, and lowers its
+ * clock. Whichever program came first would then look the faster. So before each sample the GPU
+ * rests for twice as long as it has lately worked, which keeps it at its full clock. */
+#include "base/clock.h"
+#include "worker/gpu/gpu.h"
+
+#include <math.h>
+
+enum {
+    REST_FACTOR = 2,
+    FREE_WORK_NS = 100000, /* the pauses that lie between samples anyway make up for this much */
+    REST_LIMIT_NS = 200000000, /* an H100's clock has recovered after half of this */
+};
+
+static double rest_for_ns(double work_ns)
+{
+    return fmin(REST_FACTOR * fmax(work_ns - FREE_WORK_NS, 0), REST_LIMIT_NS);
+}
+
+/* Resting would lower a Jetson's clock, which follows its load. And an exact number of samples is
+ * taken without rests if they might make it miss its deadline. */
+enum pace gpu_choose_pace(const struct program *program)
+{
+    const struct options *options = &program->job->options;
+    double launch_ns = program->plan.launch_ns;
+    double launches = 2 * (double)(MAX(options->iterations, 0) + MAX(options->warmup, 0));
+    bool has_time = launches * (launch_ns + rest_for_ns(launch_ns)) < 0.75e9 * options->timeout_s;
+    if (options->pace != PACE_AUTO)
+        return options->pace;
+    return has_time && !program->device->info.integrated ? PACE_BURST : PACE_SUSTAINED;
+}
+
+void gpu_note_work(struct gpu *gpu, int64_t start_ns)
+{
+    int64_t now_ns = clock_now_ns();
+    int64_t owed_ns = MAX(gpu->rested_at_ns - start_ns, 0);
+    owed_ns += (int64_t)rest_for_ns((double)(now_ns - start_ns));
+    gpu->rested_at_ns = now_ns + MIN(owed_ns, REST_LIMIT_NS);
+}
+
+/* It spins, since a core that has slept is slow in the launcher's next call. */
+void gpu_rest(const struct gpu *gpu)
+{
+    clock_spin_until(gpu->rested_at_ns);
+}
