@@ -31,14 +31,19 @@ foreach problem, variants : builtin_problems
 
   foreach variant : have_cuda ? variants['gpu'] : []
     source = files(problem / variant + '.cu')
-    # Uncompressed, so that entries and parameters can be read where the driver cannot list them.
-    # Each architecture has its own PTX, which a placement instruments.
-    fatbin = custom_target(problem + '_' + variant,
-      input: source,
-      output: '@0@_@1@.fatbin'.format(problem, variant),
-      depfile: '@0@_@1@.d'.format(problem, variant),
-      command: nvcc_command + nvcc_ptx_flags + [
-        '-fatbin', '-Xfatbin=-compress=false', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
+    name = problem + '_' + variant
+    if get_option('fatbins_from') != ''
+      fatbin = files(meson.project_source_root() / get_option('fatbins_from') / 'kernels' / name + '.fatbin')
+    else
+      # Uncompressed, so that entries and parameters can be read where the driver cannot list them.
+      # Each architecture has its own PTX, which a placement instruments.
+      fatbin = custom_target(name,
+        input: source,
+        output: name + '.fatbin',
+        depfile: name + '.d',
+        command: nvcc_command + nvcc_ptx_flags + [
+          '-fatbin', '-Xfatbin=-compress=false', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
+    endif
     assets += [[folder / variant + '.fatbin', fatbin], [folder / variant + '.cu', source]]
   endforeach
 endforeach
