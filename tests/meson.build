@@ -21,6 +21,7 @@ unit_tests = [
   'text',
   'timeline',
   'timing_warnings',
+  'variables',
 ]
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -2,6 +2,7 @@
 #include "base/elf.h"
 #include "cuda/entry.h"
 #include "cuda/fatbin.h"
+#include "cuda/variables.h"
 #include "fuzz.h"
 
 static void read_library(const char *image, size_t size)
@@ -27,6 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO(free) char *ptx = NULL;
     entries_from_binary(image, size, &entries);
     fuzz_accepted(fatbin_ptx(image, size, 90, &ptx, &err), &err);
+    SCOPED(string_list_clear) string_list unset = {0};
+    cubin_unset_constants(image, size, &unset);
     read_library(image, size);
     return 0;
 }

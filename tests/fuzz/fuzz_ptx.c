@@ -1,6 +1,7 @@
 /* Reading PTX's entries, finding one by name, and instrumenting them. */
 #include "cuda/entry.h"
 #include "cuda/instrument.h"
+#include "cuda/variables.h"
 #include "fuzz.h"
 
 static size_t count_lines(const char *text)
@@ -29,6 +30,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SCOPED(entries_clear) entry_list entries = {0};
     if (fuzz_accepted(entries_from_ptx(ptx, &entries, &err), &err))
         find_entries(&entries);
+    SCOPED(string_list_clear) string_list kernels = {0};
+    SCOPED(string_list_clear) string_list unset = {0};
+    LIST_EACH(entry, entries)
+        *LIST_ADD(kernels) = xstrdup(entry->symbol);
+    ptx_unset_variables(ptx, &kernels, &unset);
     SCOPED(text_clear) struct text copy = {0};
     if (fuzz_accepted(ptx_instrument(ptx, 12020, &copy, &err), &err) &&
         count_lines(text_string(&copy)) != count_lines(ptx))
