@@ -121,10 +121,8 @@ static void judge_timings(const struct gate_rule *rule, const struct evidence *e
 /* The verdict stands, but nobody should read it without knowing what the check could miss. */
 static void note_weak_check(const struct result *candidate, struct gate_case *judged)
 {
-    const struct warning *weak = result_warning(candidate, "unset_variable")
-                                     ?: result_warning(candidate, "weak_check")
-?: result_warning(candidate, "untimed_work") ?: result_warning(candidate, "fixed_inputs");
-    judged->weak_check = weak && candidate->status == STATUS_OK;
+    const struct warning *weak = result_weakness(candidate);
+    judged->weak_check = weak;
     if (judged->weak_check)
         decide(judged, judged->verdict,
                xasprintf("%s%sthe check is weak (%s)", judged->message ?: "",

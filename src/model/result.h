@@ -178,6 +178,9 @@ void result_fail(struct result *result, enum result_status status, const char *f
 /* NULL if the result has no warning with this code. */
 const struct warning *result_warning(const struct result *result, const char *code);
 
+/* The warning that says how a wrong kernel could have passed this result's check, or NULL. */
+const struct warning *result_weakness(const struct result *result);
+
 /* Adds a warning, unless there is one with this code. */
 void result_warn(struct result *result, const char *code, const char *remedy, const char *format,
                  ...) PRINTF(4, 5);

@@ -172,6 +172,8 @@ static void add_result(struct page *page, const struct result *result)
     add_rate_cell(row, result->tflops);
     if (result->ranking)
         text_printf(row, "%" PRId64 " of %" PRId64, result->ranking->rank, result->ranking->of);
+    if (result->ranking && result->ranking->looser_tolerance)
+        text_add(row, ", looser tolerance");
     text_add(row, " |\n");
 }
 

@@ -123,9 +123,11 @@ static void add_change(struct table *table, const struct run_view *view,
 static void add_check(struct table *table, const struct result *result)
 {
     enum verification_status check = result->verification.status;
-    if (result->status == STATUS_OK)
+    if (result->ranking && result->ranking->looser_tolerance)
+        table_add(table, STYLE_WARNING, "passed, looser");
+    else if (result->status == STATUS_OK)
         table_add(table,
-                  check == VERIFICATION_PASSED       ? STYLE_GOOD
+                  result_weakness(result) ? STYLE_WARNING : check == VERIFICATION_PASSED       ? STYLE_GOOD
                   : check == VERIFICATION_UNVERIFIED ? STYLE_WARNING
                                                      : STYLE_PLAIN,
                   enum_name(verification_status_names, check));

@@ -1,4 +1,4 @@
-"""Small manifests for the functions in tests/plugins/cases.c."""
+"""Small manifests for the functions in tests/plugins/cases.c, or another `source` there."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ def call(function: str, *args: Any, **more: Any) -> dict[str, Any]:
     return {"runs_on": "cpu", "steps": [{"call": function, "args": list(args)}], **more}
 
 
-def upload(daemon: Client, variants: dict[str, Any], n: int = 1000, **problem: Any) -> str:
+def upload(daemon: Client, variants: dict[str, Any], n: int = 1000, source: str = "cases.c", **problem: Any) -> str:
     """Defines the problem `case`, with any variant `truth` as its reference. Gives the id."""
     reference = {"reference": "truth"} if "truth" in variants else {}
     manifest = {
@@ -25,7 +25,7 @@ def upload(daemon: Client, variants: dict[str, Any], n: int = 1000, **problem: A
         "problems": [{"name": "case", "params": {"n": n}, **reference, **problem}],
         "variants": [{"problem": "case", "name": name, **rest} for name, rest in variants.items()],
     }
-    return daemon.upload(build_c(ROOT / "tests" / "plugins" / "cases.c"), manifest)["id"]
+    return daemon.upload(build_c(ROOT / "tests" / "plugins" / source), manifest)["id"]
 
 
 def check(daemon: Client, variants: dict[str, Any], n: int = 1000, **problem: Any) -> Any:

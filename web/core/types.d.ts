@@ -98,7 +98,7 @@ interface Result {
   warnings: Warning[]; compile_log?: string; log?: string;
   ranking?: {
     group: number; rank: number; tied: boolean; best: boolean; speedup_over_library?: number;
-    library_kernel?: string;
+    library_kernel?: string; looser_tolerance?: boolean;
   };
   ceiling?: {bound: string; gbps?: number; tflops?: number; share: number};
   outputs?: Record<string, {type: string; count: number; head: string[]}>;

@@ -35,7 +35,8 @@ export const resultStatus = (result) =>
 export function badges(result) {
   const text = result.execution === 'cpu' ? 'CPU' : result.execution;
   return [h(`span.badge.${result.execution}`, {title: result.library}, text),
-    result.imported && h('span.badge', {title: result.imported.source}, 'imported')];
+    result.imported && h('span.badge', {title: result.imported.source}, 'imported'),
+    result.ranking?.looser_tolerance && h('span.badge', 'looser tolerance')];
 }
 
 /** @param {Strings} tags @param {number} limit @returns {Child} Each finds the runs that have it. */

@@ -25,12 +25,15 @@ bool is_lost_to_zero(const struct output *output, const struct block *block, siz
 }
 
 /* Whether an element needs the size of others to excuse it. Near the end of a type's range, a step
- * on the way to the result may have underflowed. */
+ * on the way to the result may have underflowed. And a truth of 0 may be the reference's own loss. */
 static bool borrows(const struct output *output, const struct block *block, size_t i)
 {
     enum dtype type = output->spec->type;
-    return block->error[i] > block->own[i] &&
-           block->error[i] > smallest_normal(type) * (type == DTYPE_f16 ? 1 : 1024);
+    double error = block->error[i];
+    if (error <= block->own[i] || error <= smallest_normal(type) * (type == DTYPE_f16 ? 1 : 1024))
+        return false;
+    return block->truth[i] != 0 ||
+           error > least_relative(type == DTYPE_f64 ? type : DTYPE_f32) * output_ordinary_size(output);
 }
 
 struct element_counts {
@@ -42,7 +45,7 @@ struct element_counts {
 
 struct element_pass {
     const struct output *output;
-    double witness_error; /* the least error of a witness; infinite when they are not wanted */
+    double witness_error; /* about which witnesses' errors lie; 0 when they are not wanted */
     struct element_counts parts[PART_LIMIT];
 };
 
@@ -50,10 +53,10 @@ static void count_block(const struct element_pass *pass, const struct block *blo
                         struct element_counts *counts)
 {
     const struct output *output = pass->output;
-    double unit = rounding_unit(output->spec->type);
+    double least = least_relative(output->spec->type);
     for (size_t i = 0; i < block->count; i++) {
         double error = block->error[i], size = fabs(block->truth[i]);
-        if (error >= pass->witness_error && error > 4 * unit * size && block->actual[i] != 0) {
+        if (error < 16 * pass->witness_error && 16 * error > pass->witness_error && error > least * size && block->actual[i] != 0) {
             counts->witnesses++;
             counts->keep_digits += error <= size / 4;
             counts->too_large += fabs(block->actual[i]) > size;
@@ -125,7 +128,7 @@ static void assess_small_elements(const struct output *output, const struct elem
 {
     if (counts->borrowers.count < LEAST_PATTERN)
         return;
-    struct element_counts seen = count_elements(output, counts->largest_borrowed / 16);
+    struct element_counts seen = count_elements(output, counts->largest_borrowed);
     bool blurred = seen.witnesses && 5 * seen.keep_digits >= 2 * seen.witnesses;
     bool both_ways = 16 * MIN(seen.too_large, seen.witnesses - seen.too_large) >= seen.witnesses;
     /* In 16 bits, the size of others excuses a great deal, so using much of that counts too. */
@@ -137,7 +140,7 @@ static void assess_small_elements(const struct output *output, const struct elem
         assessment->fault = FAULT_SMALL;
         assessment->wrong = counts->borrowers;
         assessment->all_zeros = counts->borrowing_zeros.count == counts->borrowers.count;
-    } else if (signs_of_a_bug) {
+    } else if (signs_of_a_bug >= 2 || (signs_of_a_bug && is_many(output, counts->borrowers.count))) {
         assessment->doubts.small = counts->largest_borrowed;
     }
 }
@@ -308,7 +311,7 @@ struct assessment assess(const struct output *output)
     bool is_float = dtype_is_float(output->spec->type);
     if (!output->truth && !is_float)
         return assessment;
-    struct element_counts counts = count_elements(output, INFINITY);
+    struct element_counts counts = count_elements(output, 0);
     if (counts.wrong.count)
         assessment = (struct assessment){FAULT_ELEMENTS, counts.wrong, counts.nan,
                                          counts.wrong_zeros.count == counts.wrong.count};
