@@ -259,7 +259,8 @@ const struct warning *result_warning(const struct result *result, const char *co
 
 const struct warning *result_weakness(const struct result *result)
 {
-    static const char *const codes[] = {"unset_variable", "weak_check", "untimed_work", "fixed_inputs"};
+    static const char *const codes[] = {"unset_variable", "weak_check", "untimed_work",
+                                        "fixed_inputs"};
     const struct warning *found = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(codes) && result->status == STATUS_OK; i++)
         found = found ?: result_warning(result, codes[i]);

@@ -47,7 +47,8 @@ void view_gate(const struct run *run)
     LIST_EACH(result, run->results) {
         enum side side = result->gate ? result->gate->side : SIDE_CANDIDATE;
         AUTO(free) char *label = xasprintf("%s (%s)", result->kernel, enum_name(side_names, side));
-        if (result->compile_log || result->log || (side == SIDE_CANDIDATE && result_weakness(result)))
+        if (result->compile_log || result->log ||
+            (side == SIDE_CANDIDATE && result_weakness(result)))
             view_notes(result, label, &said);
     }
 }

@@ -127,7 +127,8 @@ static void add_check(struct table *table, const struct result *result)
         table_add(table, STYLE_WARNING, "passed, looser");
     else if (result->status == STATUS_OK)
         table_add(table,
-                  result_weakness(result) ? STYLE_WARNING : check == VERIFICATION_PASSED       ? STYLE_GOOD
+                  result_weakness(result)            ? STYLE_WARNING
+                  : check == VERIFICATION_PASSED     ? STYLE_GOOD
                   : check == VERIFICATION_UNVERIFIED ? STYLE_WARNING
                                                      : STYLE_PLAIN,
                   enum_name(verification_status_names, check));

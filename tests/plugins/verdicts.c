@@ -5,7 +5,8 @@
 
 /* Copies x. From `first` on, the first `width` of every `period` elements are scaled by 1 + error,
  * and `error` grows along the buffer if `grows`. */
-void spoil(const float *x, float *y, int n, int first, int width, int period, float error, int grows)
+void spoil(const float *x, float *y, int n, int first, int width, int period, float error,
+           int grows)
 {
     for (int i = 0; i < n; i++) {
         float size = grows ? error * (float)i / (float)n * (i % 2 ? -1.0F : 1.0F) : error;

@@ -32,8 +32,8 @@ static bool borrows(const struct output *output, const struct block *block, size
     double error = block->error[i];
     if (error <= block->own[i] || error <= smallest_normal(type) * (type == DTYPE_f16 ? 1 : 1024))
         return false;
-    return block->truth[i] != 0 ||
-           error > least_relative(type == DTYPE_f64 ? type : DTYPE_f32) * output_ordinary_size(output);
+    return block->truth[i] != 0 || error > least_relative(type == DTYPE_f64 ? type : DTYPE_f32) *
+                                               output_ordinary_size(output);
 }
 
 struct element_counts {
@@ -56,7 +56,8 @@ static void count_block(const struct element_pass *pass, const struct block *blo
     double least = least_relative(output->spec->type);
     for (size_t i = 0; i < block->count; i++) {
         double error = block->error[i], size = fabs(block->truth[i]);
-        if (error < 16 * pass->witness_error && 16 * error > pass->witness_error && error > least * size && block->actual[i] != 0) {
+        if (error < 16 * pass->witness_error && 16 * error > pass->witness_error &&
+            error > least * size && block->actual[i] != 0) {
             counts->witnesses++;
             counts->keep_digits += error <= size / 4;
             counts->too_large += fabs(block->actual[i]) > size;
@@ -140,7 +141,8 @@ static void assess_small_elements(const struct output *output, const struct elem
         assessment->fault = FAULT_SMALL;
         assessment->wrong = counts->borrowers;
         assessment->all_zeros = counts->borrowing_zeros.count == counts->borrowers.count;
-    } else if (signs_of_a_bug >= 2 || (signs_of_a_bug && is_many(output, counts->borrowers.count))) {
+    } else if (signs_of_a_bug >= 2 ||
+               (signs_of_a_bug && is_many(output, counts->borrowers.count))) {
         assessment->doubts.small = counts->largest_borrowed;
     }
 }
