@@ -9,6 +9,7 @@ foreach migration : [
   '006_retention.sql',
   '007_series_labels.sql',
   '008_run_sets.sql',
+  '009_timing_method.sql',
 ]
   assets += [['migrations' / migration, files('migrations' / migration)]]
 endforeach

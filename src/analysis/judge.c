@@ -69,7 +69,7 @@ static void judge_host_work(double threshold, const struct evidence *evidence,
         return;
     double baseline_ns = result_call_ns(evidence->baseline);
     double candidate_ns = result_call_ns(evidence->candidate);
-    double noise = result_warning(evidence->baseline, "host_work") ? 2 : 1.25;
+    double noise = result_warning(evidence->baseline, "host_work") ? 2 : HOST_NOISE;
     enum verdict verdict = judged->verdict;
     if (candidate_ns > (noise + threshold) * baseline_ns)
         verdict = VERDICT_FAIL;

@@ -1,14 +1,19 @@
 /* kgauge devices: what kernels can run on. */
 #include "cli/connection.h"
+#include "client/path.h"
 #include "terminal/format.h"
 #include "terminal/table.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* GET /devices has each device's queue in the same object as the device, so the list is read
+/* GET /devices has each device's state in the same object as the device, so the list is read
  * twice. */
-typedef LIST(struct queue_load) load_list;
+struct device_state {
+    struct queue_load queue;
+    char *ceilings_fault;
+};
+typedef LIST(struct device_state) state_list;
 
 static const struct field load_fields[] = {
     FIELD(struct queue_load, running, &codec_int),
@@ -18,13 +23,17 @@ static const struct field load_fields[] = {
 };
 static const struct codec load_codec = {RECORD(struct queue_load, load_fields)};
 
-static const struct field device_fields[] = {{"queue", 0, &load_codec}, {0}};
-static const struct codec *const loads_codec =
-    LIST_IN("devices", CODEC(RECORD(struct queue_load, device_fields)));
+static const struct field state_fields[] = {
+    FIELD(struct device_state, queue, &load_codec),
+    FIELD(struct device_state, ceilings_fault, &codec_string),
+    {0},
+};
+static const struct codec *const states_codec =
+    LIST_IN("devices", CODEC(RECORD(struct device_state, state_fields)));
 
-static void load_list_clear(load_list *loads)
+static void state_list_clear(state_list *states)
 {
-    codec_clear(loads_codec, loads);
+    codec_clear(states_codec, states);
 }
 
 static char *format_queue(const struct queue_load *load)
@@ -68,24 +77,51 @@ static void print_missing_features(const struct device_info *device)
 static int print_devices(const cJSON *reply, struct error *err)
 {
     SCOPED(device_list_clear) device_list devices = {0};
-    SCOPED(load_list_clear) load_list loads = {0};
+    SCOPED(state_list_clear) state_list states = {0};
     SCOPED(table_clear)
     struct table table = {
         "device|name|>arch|>SMs|>memory|>copy GB/s|>fp32 TFLOP/s|>tensor TFLOP/s|queue"};
     TRY(client_decode(LIST_IN("devices", &device_codec), reply, &devices, err));
-    TRY(client_decode(loads_codec, reply, &loads, err));
+    TRY(client_decode(states_codec, reply, &states, err));
     for (size_t i = 0; i < devices.count; i++)
-        add_device(&table, &devices.items[i], &loads.items[i]);
+        add_device(&table, &devices.items[i], &states.items[i].queue);
     table_print(&table, 0);
     LIST_EACH(device, devices)
         print_missing_features(device);
+    for (size_t i = 0; i < devices.count; i++)
+        if (states.items[i].ceilings_fault)
+            terminal_print(STYLE_WARNING, "the ceilings of %s were not kept: %s\n",
+                           devices.items[i].id, states.items[i].ceilings_fault);
     return 0;
+}
+
+struct devices_settings {
+    struct daemon_query query;
+    string_list to_measure;
+};
+
+static const struct flag flags[] = {
+    {"measure-ceilings", "DEVICE", FLAG_LIST, offsetof(struct devices_settings, to_measure),
+     "First measure this device's ceilings again; can be repeated"},
+    FLAGS_OF(daemon_query_flags, 0),
+    {0},
+};
+
+static int measure_ceilings(struct client *client, const char *device, struct error *err)
+{
+    SCOPED(text_clear) struct text path = {0};
+    text_add(&path, "/devices");
+    path_add_segment(&path, device);
+    text_add(&path, "/ceilings?wait=86400");
+    return client_ask(client, &(struct client_request){"POST", path.data}, NULL, err);
 }
 
 static int list(struct daemon_query *query, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *reply = NULL;
     TRY(daemon_query_connect(query, err));
+    LIST_EACH(device, ((struct devices_settings *)query)->to_measure)
+        TRY(measure_ceilings(query->client, *device, err));
     TRY(client_get(query->client, "/devices", &reply, err));
     if (!query->json)
         return print_devices(reply, err);
@@ -95,13 +131,14 @@ static int list(struct daemon_query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    return daemon_query_main(&devices_command, argc, argv, &(struct daemon_query){0}, list);
+    return daemon_query_main(&devices_command, argc, argv, &(struct devices_settings){0}.query,
+                             list);
 }
 
 const struct command devices_command = {
     .name = "devices",
     .summary = "List the devices, with their measured ceilings and queues",
-    .example = "kgauge devices --url jetson",
-    .flags = daemon_query_flags,
+    .example = "kgauge devices --url jetson\nkgauge devices --measure-ceilings gpu0",
+    .flags = flags,
     .run = run,
 };

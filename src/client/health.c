@@ -49,7 +49,7 @@ static const struct known_feature {
 } known_features[] = {
     {"cuda", "kernels can run", "CUDA", "cuda_driver", true},
     {"nvrtc", ".cu files can be compiled", "NVRTC", "nvrtc", true},
-    {"tracing", "kernels are timed on the GPU", "CUPTI", "cupti"},
+    {"tracing", "a launcher's kernels are listed and timed one by one", "CUPTI", "cupti"},
     {"counters", "this user may read hardware counters"},
     {"ncu", "Nsight Compute can make reports"},
     {"telemetry", "clocks and temperature are recorded", "driver", "driver"},

@@ -12,6 +12,7 @@ static const struct route routes[] = {
     {"DELETE", "/tokens/{name}", SCOPE_ADMIN, delete_token},
     {"GET", "/openapi.json", SCOPE_READ, get_openapi},
     {"GET", "/devices", SCOPE_READ, get_devices},
+    {"POST", "/devices/{id}/ceilings", SCOPE_ADMIN, post_ceilings, "wait"},
     {"GET", "/telemetry", SCOPE_READ, get_telemetry},
     {"GET", "/kernels", SCOPE_READ, get_kernels},
     {"GET", "/plugins", SCOPE_READ, get_plugins, "name"},

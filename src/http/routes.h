@@ -3,6 +3,8 @@
 
 #include "http/call.h"
 
+enum { WAIT_LIMIT_S = 86400 }; /* of ?wait= */
+
 /* Sets the call's reply, or fails, and the error becomes the reply. */
 typedef int handler(struct call *call, struct error *err);
 
@@ -28,7 +30,7 @@ handler get_health, get_openapi;
 handler get_access, get_tokens, post_token, delete_token;
 handler get_home, get_dashboard_file;
 handler get_telemetry;
-handler get_devices;
+handler get_devices, post_ceilings;
 handler get_kernels;
 handler get_plugins, get_plugin, post_plugin, delete_plugin;
 handler get_datasets, get_dataset, post_dataset, delete_dataset;

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { WAIT_LIMIT_S = 86400, CANCEL_WAIT_S = 10, PAGE_DEFAULT = 50, PAGE_LIMIT = 1000 };
+enum { CANCEL_WAIT_S = 10, PAGE_DEFAULT = 50, PAGE_LIMIT = 1000 };
 enum { SEARCH_LIMIT_BYTES = 200, KEY_LIMIT = 255, SAMPLES_LIMIT_MIB = 64 };
 
 static int read_format(const struct call *call, const struct export_format **format,

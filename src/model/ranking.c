@@ -9,6 +9,7 @@ static const struct field ranking_fields[] = {
     FIELD(struct ranking, tied, &codec_bool),
     FIELD(struct ranking, best, &codec_bool),
     FIELD(struct ranking, looser_tolerance, &codec_bool, OMIT_ZERO),
+    FIELD(struct ranking, counted_ns, &codec_number),
     FIELD(struct ranking, speedup_over_slowest, &codec_number),
     FIELD(struct ranking, speedup_over_library, &codec_number),
     FIELD(struct ranking, library_kernel, &codec_string),

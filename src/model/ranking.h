@@ -10,6 +10,7 @@ struct ranking {
     bool tied;
     bool best;             /* the fastest point of this variant's sweep */
     bool looser_tolerance; /* the variant has a tolerance of its own, looser than its problem's */
+    double counted_ns;     /* the time that it was ranked by; NaN if that is its estimate */
     double speedup_over_slowest;
     double speedup_over_library; /* NaN when the group has no library */
     char *library_kernel;        /* the fastest result that names a library */

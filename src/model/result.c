@@ -219,6 +219,22 @@ double result_call_ns(const struct result *result)
     return fmax(result_timing(result)->summary.estimate_ns, result->host_call_ns);
 }
 
+/* A result with no pace is from kgauge 0.1, which also warned so of a launcher that only waited. */
+const struct warning *result_host_work(const struct result *result)
+{
+    return result->pace && result_timing(result) ? result_warning(result, "host_work") : NULL;
+}
+
+/* Comparing with the CPU, or with another tool's times, is asked for knowingly. */
+const char *result_timed_unlike(const struct result *a, const struct result *b)
+{
+    if (a->execution == EXECUTION_CPU || b->execution == EXECUTION_CPU || !a->plugin || !b->plugin)
+        return NULL;
+    if (!timing_methods_agree(result_timing(a)->method, result_timing(b)->method))
+        return "another method of timing";
+    return a->pace != b->pace ? "another pace" : NULL;
+}
+
 void result_set_rates(struct result *result)
 {
     const struct timing *timing = result_timing(result);

@@ -161,12 +161,18 @@ static inline bool result_launches_cut(const struct result *result)
 /* The timing that rankings and rates use; NULL unless the result is ok and was timed. */
 const struct timing *result_timing(const struct result *result);
 
+/* The host's time in the same call can differ by this factor from one measurement to the next. */
+#define HOST_NOISE 1.25
+
 /* How soon one call can follow another: the estimate of result_timing(), or the host's time in the
  * call if that is longer. */
 double result_call_ns(const struct result *result);
 
-/* NULL if the result has no warning with this code. */
-const struct warning *result_warning(const struct result *result, const char *code);
+/* The `host_work` warning, if the result's time on the host counts against it; otherwise NULL. */
+const struct warning *result_host_work(const struct result *result);
+
+/* Why kgauge's way of timing could itself explain a difference between two timed results, or NULL. */
+const char *result_timed_unlike(const struct result *a, const struct result *b);
 
 /* Sets gbps and tflops from bytes, flops and result_timing(). */
 void result_set_rates(struct result *result);

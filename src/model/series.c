@@ -14,6 +14,8 @@ static const struct field point_fields[] = {
     FIELD(struct series_point, plugin, &codec_string),
     FIELD(struct series_point, host, &codec_string),
     FIELD(struct series_point, driver, &codec_string),
+    FIELD(struct series_point, method, ENUM_OF(timing_method_names), OMIT_ZERO),
+    FIELD(struct series_point, pace, ENUM_OF(pace_names), OMIT_ZERO),
     {0},
 };
 
@@ -62,17 +64,50 @@ void series_list_clear(series_list *list)
     codec_clear(LIST_OF(&series_codec), list);
 }
 
+static bool timed_alike(const struct series_point *a, const struct series_point *b)
+{
+    return timing_methods_agree(a->method, b->method) && a->pace == b->pace;
+}
+
+/* Looks among the points that were timed like the one at `first`, and marks them as seen. */
+static void mark_changes_from(struct series *series, size_t first, bool *seen)
+{
+    const struct series_point *points = series->points.items;
+    AUTO(free) double *estimates = xcalloc(series->points.count, sizeof(double));
+    AUTO(free) size_t *indexes = xcalloc(series->points.count, sizeof(size_t));
+    size_t count = 0;
+    for (size_t i = first; i < series->points.count; i++)
+        if (timed_alike(&points[first], &points[i])) {
+            seen[i] = true;
+            indexes[count] = i;
+            estimates[count++] = points[i].estimate_ns;
+        }
+    change_list changes = changes_find(estimates, count);
+    LIST_EACH(change, changes) {
+        size_t index = indexes[change->index];
+        *LIST_ADD(series->changes) =
+            (struct series_change){(int64_t)index, points[index].run, change->before, change->after,
+                                   change->after / change->before};
+    }
+    free(changes.items);
+}
+
+static int compare_changes(const void *a, const void *b)
+{
+    return (int)(((const struct series_change *)a)->index -
+                 ((const struct series_change *)b)->index);
+}
+
+/* A step between two ways of timing is not the code's, so each way's points are searched apart. */
 static void mark_changes(struct series *series)
 {
-    AUTO(free) double *estimates = xcalloc(series->points.count, sizeof(double));
+    AUTO(free) bool *seen = xcalloc(series->points.count, sizeof(bool));
     for (size_t i = 0; i < series->points.count; i++)
-        estimates[i] = series->points.items[i].estimate_ns;
-    change_list changes = changes_find(estimates, series->points.count);
-    LIST_EACH(change, changes)
-        *LIST_ADD(series->changes) =
-            (struct series_change){(int64_t)change->index, series->points.items[change->index].run,
-                                   change->before, change->after, change->after / change->before};
-    free(changes.items);
+        if (!seen[i])
+            mark_changes_from(series, i, seen);
+    if (series->changes.count)
+        qsort(series->changes.items, series->changes.count, sizeof(struct series_change),
+              compare_changes);
 }
 
 static void annotate(struct series *series, size_t index, const char *field, const char *before,
@@ -84,6 +119,16 @@ static void annotate(struct series *series, size_t index, const char *field, con
                                        xstrdup(field), xstrdup(before), xstrdup(after)};
 }
 
+static const char *method_of(const struct series_point *point)
+{
+    return point->method ? timing_method_names[point->method] : NULL;
+}
+
+static const char *pace_of(const struct series_point *point)
+{
+    return point->pace ? pace_names[point->pace] : NULL;
+}
+
 void series_mark(struct series *series)
 {
     const struct series_point *points = series->points.items;
@@ -91,5 +136,7 @@ void series_mark(struct series *series)
     for (size_t i = 1; i < series->points.count; i++) {
         annotate(series, i, "driver", points[i - 1].driver, points[i].driver);
         annotate(series, i, "host", points[i - 1].host, points[i].host);
+        annotate(series, i, "method", method_of(&points[i - 1]), method_of(&points[i]));
+        annotate(series, i, "pace", pace_of(&points[i - 1]), pace_of(&points[i]));
     }
 }

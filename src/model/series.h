@@ -9,6 +9,8 @@ struct series_point {
     int64_t created_ms;
     double estimate_ns, ci_low_ns, ci_high_ns;
     char *commit, *branch, *plugin, *host, *driver; /* each may be NULL */
+    enum timing_method method;
+    enum pace pace;
 };
 
 /* These two name the first point after what happened. */

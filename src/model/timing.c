@@ -2,9 +2,19 @@
 
 const char *const clock_kind_names[] = {"none", "gpu", "wall", NULL};
 const char *const cache_mode_names[] = {"cold", "hot", NULL};
-const char *const timing_method_names[] = {"none", "serial_trace", "events", "concurrent_trace",
-                                           NULL};
+const char *const timing_method_names[] = {
+    "none", "serial_trace", "events", "concurrent_trace", "events_alone", NULL};
 const char *const pace_names[] = {"auto", "burst", "sustained", NULL};
+
+static bool is_calibrated(enum timing_method method)
+{
+    return method == METHOD_SERIAL_TRACE || method == METHOD_EVENTS;
+}
+
+bool timing_methods_agree(enum timing_method a, enum timing_method b)
+{
+    return a == b || (is_calibrated(a) && is_calibrated(b));
+}
 
 #define SUMMARY(member, ...)                                          \
     {                                                                 \

@@ -10,13 +10,22 @@ enum cache_mode { CACHE_COLD, CACHE_HOT };
 
 /* What read a `gpu` timing; see docs/measuring.md. A timing that names none is an uncorrected
  * concurrent trace from kgauge 0.1, or was imported. */
-enum timing_method { METHOD_NONE, METHOD_SERIAL_TRACE, METHOD_EVENTS, METHOD_CONCURRENT_TRACE };
+enum timing_method {
+    METHOD_NONE,
+    METHOD_SERIAL_TRACE,
+    METHOD_EVENTS,
+    METHOD_CONCURRENT_TRACE,
+    METHOD_EVENTS_ALONE
+};
 
 /* In a burst the GPU rests between launches, and so stays below its power limit. */
 enum pace { PACE_AUTO, PACE_BURST, PACE_SUSTAINED };
 
 extern const char *const clock_kind_names[], *const cache_mode_names[];
 extern const char *const timing_method_names[], *const pace_names[];
+
+/* Whether two methods read the same work alike, so that a difference is the code's. */
+bool timing_methods_agree(enum timing_method a, enum timing_method b);
 
 struct timing {
     struct summary summary;

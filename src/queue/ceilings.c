@@ -1,7 +1,10 @@
 #include "queue/ceilings.h"
 
 #include "base/log.h"
+#include "base/suggest.h"
+#include "base/system.h"
 #include "plan/plan.h"
+#include "queue/cpu_load.h"
 #include "queue/lane.h"
 #include "store/ceilings.h"
 #include "store/plugins.h"
@@ -30,63 +33,145 @@ static int plan_ceilings(const struct catalog *catalog, const device_list *devic
     return status;
 }
 
+static struct lane *find_lane(struct queue *queue, const char *device)
+{
+    lane_set named = lane_named(queue, device);
+    return named ? &queue->lanes.items[__builtin_ctzll(named)] : NULL;
+}
+
+/* Under a profiler, ceilings would come out too low, and their kernels would fill its trace. */
+static bool is_profiled(void)
+{
+    return system_nsight_tool() || getenv("CUDA_INJECTION64_PATH");
+}
+
+static int unknown_device(const struct queue *queue, const char *name, struct error *err)
+{
+    struct suggestion suggestion = {.given = name};
+    LIST_EACH(device, queue->devices)
+        suggest_offer(&suggestion, device->id);
+    error_format(err, ERROR_NOT_FOUND, "there is no device \"%.80s\"", name);
+    return suggest_explain(&suggestion, err);
+}
+
+int ceilings_request(struct queue *queue, const struct catalog *catalog, const char *device,
+                     int64_t *ticket, struct error *err)
+{
+    const struct lane *lane = find_lane(queue, device);
+    if (!lane)
+        return unknown_device(queue, device, err);
+    if (is_profiled())
+        return error_set(err, ERROR_CONFLICT, "ceilings are not measured under a profiler");
+    *ticket = -1 - (lane - queue->lanes.items);
+    LOCKED(&queue->lock);
+    if (ticket_find(queue, *ticket))
+        return 0;
+    AUTO(free) struct job *job = NEW(struct job);
+    TRY(plan_ceilings(catalog, &queue->devices, device, job, err));
+    store_locate_plugins(queue->store, job);
+    /* A GPU's references keep the cpu busy, which would lower the cpu's own ceilings. */
+    lane_set claims = lane_named(queue, device) | CPU_LANE;
+    ticket_add(queue, (struct ticket){.run_id = *ticket, .ceilings = STEAL(job), .claims = claims});
+    return 0;
+}
+
 void ceilings_schedule(struct queue *queue, const struct catalog *catalog)
 {
-    LOCKED(&queue->lock);
-    LIST_EACH(device, queue->devices) {
-        AUTO(free) struct job *job = NEW(struct job);
+    LIST_EACH(lane, queue->lanes) {
+        int64_t ticket;
         struct error err;
-        if (device->ceilings)
-            continue;
-        if (plan_ceilings(catalog, &queue->devices, device->id, job, &err) < 0) {
-            log_warning("the ceilings of %s cannot be measured: %s", device->id, err.message);
-            continue;
-        }
-        store_locate_plugins(queue->store, job);
-        /* A GPU's references keep the cpu busy, which would lower the cpu's own ceilings. */
-        lane_set claims = lane_named(queue, device->id) | lane_named(queue, "cpu");
-        ticket_add(queue, (struct ticket){.ceilings = STEAL(job), .claims = claims});
+        if (!lane->ceilings_trusted && !is_profiled() &&
+            ceilings_request(queue, catalog, lane->device->id, &ticket, &err) < 0)
+            log_warning("the ceilings of %s cannot be measured: %s", lane->device->id, err.message);
     }
 }
 
-struct best_rates {
-    struct ceilings best;
-    bool failed;
+char *ceilings_fault(struct queue *queue, const char *device)
+{
+    LOCKED(&queue->lock);
+    return xstrdup(find_lane(queue, device)->ceilings_fault);
+}
+
+struct measurement {
+    struct ceilings best; /* of the results that nothing disturbed */
+    char *fault;          /* the first reason not to store them */
 };
+
+static void note_fault(struct measurement *measurement, const struct result *result,
+                       const char *why)
+{
+    if (!measurement->fault)
+        measurement->fault = xasprintf("%s: %s", result->kernel, why);
+}
+
+/* Another process may only hold a context, as a notebook does. Uneven timings show that it works. */
+static const struct warning *find_disturbance(const struct result *result)
+{
+    bool uneven = result_warning(result, "drift") || result_warning(result, "two_modes") ||
+                  result_warning(result, "precision_not_reached");
+    return result_warning(result, "throttled")
+               ?: (uneven ? result_warning(result, "other_process") : NULL);
+}
 
 static int keep_best(void *context, const struct result *result, const struct samples *samples,
                      struct error *err)
 {
-    struct best_rates *rates = context;
-    struct ceilings *best = &rates->best;
+    struct measurement *measurement = context;
+    struct ceilings *best = &measurement->best;
+    const struct warning *disturbance = find_disturbance(result);
+    const struct warning *company = result_warning(result, "other_process");
     if (result->status == STATUS_SKIPPED)
         return 0;
-    if (result->status != STATUS_OK) {
-        log_warning("%s failed on %s: %s", result->kernel, result->device, result->message);
-        rates->failed = true;
-    } else if (string_starts(result->kernel, problems[CEILING_COPY])) {
+    if (result->status != STATUS_OK || disturbance)
+        note_fault(measurement, result, result->message ?: disturbance->message);
+    else if (string_starts(result->kernel, problems[CEILING_COPY]))
         best->copy_gbps = fmax(best->copy_gbps, result->gbps);
-    } else if (result->arithmetic == ARITHMETIC_FP32) {
+    else if (result->arithmetic == ARITHMETIC_FP32)
         best->fp32_tflops = fmax(best->fp32_tflops, result->tflops);
-    } else if (result->arithmetic == ARITHMETIC_TENSOR) {
+    else if (result->arithmetic == ARITHMETIC_TENSOR)
         best->tensor_tflops = fmax(best->tensor_tflops, result->tflops);
-    }
+    if (company)
+        note_fault(measurement, result, company->message);
     return 0;
 }
 
-/* If any kernel failed, the figures are used but not stored, so the next start measures them
- * again. */
+/* The cpu has no telemetry, so kgauge looks at what it does while kgauge itself rests. */
+static int check_quiet(const struct lane *lane, struct error *err)
+{
+    double busy = lane->device->kind == RUNS_ON_CPU ? cpu_load_watch() : 0;
+    return busy > 0.5 ? error_set(err, ERROR_BUSY, "other programs were using %.0f%% of the cpu",
+                                  100 * busy)
+                      : 0;
+}
+
+static int measure_ceilings(struct lane *lane, const struct job *job,
+                            struct measurement *measurement, struct error *err)
+{
+    TRY(check_quiet(lane, err));
+    TRY(supervise(&lane->slot, job, &(struct observer){measurement, NULL, keep_best}, err));
+    return check_quiet(lane, err);
+}
+
+/* After a fault nothing is stored, so the next start measures again. Until then, a device that has no
+ * ceilings uses the rates that were not disturbed. */
 void lane_do_ceilings(struct lane *lane, const struct job *job)
 {
-    struct best_rates rates = {{NAN, NAN, NAN}};
-    const struct ceilings *best = &rates.best;
+    struct measurement measurement = {{NAN, NAN, NAN}};
+    const struct ceilings *best = &measurement.best;
+    struct device_info *device = lane->device;
     struct error err;
-    if (supervise(&lane->slot, job, &(struct observer){&rates, NULL, keep_best}, &err) < 0 ||
-        (isnan(best->copy_gbps) && isnan(best->fp32_tflops) && isnan(best->tensor_tflops)))
-        return;
-    if (!rates.failed && store_add_ceilings(lane->queue->store, lane->device, best, &err) < 0)
-        log_warning("the ceilings of %s could not be stored: %s", lane->device->id, err.message);
+    bool failed = measure_ceilings(lane, job, &measurement, &err) < 0;
+    bool usable =
+        !failed && !isnan(fmax(best->copy_gbps, fmax(best->fp32_tflops, best->tensor_tflops)));
+    if (failed || (usable && !measurement.fault &&
+                   store_add_ceilings(lane->queue->store, device, best, &err) < 0))
+        string_replace(&measurement.fault, xstrdup(err.message));
+    if (measurement.fault)
+        log_warning("the ceilings of %s were not kept: %s", device->id, measurement.fault);
     LOCKED(&lane->queue->lock);
-    lane->device->ceilings = NEW(struct ceilings);
-    *lane->device->ceilings = *best;
+    if (usable && (!measurement.fault || !device->ceilings)) {
+        device->ceilings = device->ceilings ?: NEW(struct ceilings);
+        *device->ceilings = *best;
+    }
+    string_replace(&lane->ceilings_fault, measurement.fault);
 }

@@ -14,7 +14,7 @@ enum { LANE_LIMIT = 64, CPU_LANE = 1 };
 /* A job that is waiting or running. */
 struct ticket {
     struct ticket *next;
-    int64_t run_id;       /* 0 for a measurement of ceilings */
+    int64_t run_id;       /* negative for a measurement of ceilings */
     struct job *ceilings; /* that measurement's job; a run's is in the store */
     lane_set claims;
     bool running, cancelled;
@@ -24,6 +24,8 @@ struct ticket {
 struct lane {
     struct queue *queue;
     struct device_info *device; /* only its ceilings change, under the queue's lock */
+    bool ceilings_trusted;      /* as the store had them at the start */
+    char *ceilings_fault;       /* why the last measurement was not kept; under the queue's lock */
     struct worker_slot slot;
     struct gpu_lock gpu_lock; /* held while a worker starts, works or ends */
     pthread_t thread;

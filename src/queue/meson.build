@@ -3,6 +3,7 @@ subdir('supervise')
 sources += files(
   'ceilings.c',
   'counters.c',
+  'cpu_load.c',
   'environment.c',
   'gpu_lock.c',
   'lane.c',

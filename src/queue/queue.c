@@ -59,7 +59,7 @@ static int add_lane(struct queue *queue, struct device_info *device, struct erro
         return error_errno(err, "cannot make the queue of %s", device->id);
     if (gpu)
         TRY(survey_gpu(lane, err));
-    return store_read_ceilings(queue->store, device, err);
+    return store_read_ceilings(queue->store, device, &lane->ceilings_trusted, err);
 }
 
 DEFINE_AUTO(struct queue, queue_close)
@@ -126,6 +126,7 @@ void queue_close(struct queue *queue)
     LIST_EACH(lane, queue->lanes) {
         worker_slot_dismiss(&lane->slot);
         fd_close(&lane->slot.wake_fd);
+        free(lane->ceilings_fault);
     }
     free(queue->lanes.items);
     device_list_clear(&queue->devices);

@@ -32,7 +32,7 @@ void ticket_remove(struct queue *queue, struct ticket *ticket)
 struct ticket *ticket_find(struct queue *queue, int64_t run_id)
 {
     struct ticket *ticket = queue->tickets;
-    while (ticket && (ticket->ceilings || ticket->run_id != run_id))
+    while (ticket && ticket->run_id != run_id)
         ticket = ticket->next;
     return ticket;
 }

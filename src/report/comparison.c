@@ -15,7 +15,8 @@ const char comparison_note[] =
  * between machines. */
 static cJSON *describe_conditions(const struct run *run)
 {
-    static const char *const settings[] = {"cache", "seed", "inputs", "iterations", "warmup"};
+    static const char *const settings[] = {"cache",  "pace",       "seed",
+                                           "inputs", "iterations", "warmup"};
     cJSON *json =
         run->environment ? codec_write(&environment_codec, run->environment) : cJSON_CreateObject();
     cJSON_DeleteItemFromObjectCaseSensitive(json, "devices");
@@ -45,7 +46,18 @@ static const char *why_not_comparable(const struct result *a, const struct resul
         return "another clock";
     if (!(result_timing(a)->summary.estimate_ns > 0))
         return "a time too short for the clock";
-    return NULL;
+    return result_timed_unlike(a, b);
+}
+
+/* The host's time has no interval, and varies far more than the GPU's. */
+static void advise_on_calls(struct compared_row *row)
+{
+    row->ratio = result_call_ns(row->b) / result_call_ns(row->a);
+    row->ci_low = row->ci_high = NAN;
+    row->message = "a launcher spends its time on the host, so whole calls are compared";
+    row->advice = row->ratio > HOST_NOISE       ? ADVICE_SLOWER
+                  : row->ratio < 1 / HOST_NOISE ? ADVICE_FASTER
+                                                : ADVICE_SIMILAR;
 }
 
 static void advise(struct compared_row *row)
@@ -55,6 +67,10 @@ static void advise(struct compared_row *row)
     if (a->ci_low_ns > 0) {
         row->ci_low = b->ci_low_ns / a->ci_high_ns;
         row->ci_high = b->ci_high_ns / a->ci_low_ns;
+    }
+    if (result_host_work(row->a) || result_host_work(row->b)) {
+        advise_on_calls(row);
+        return;
     }
     bool slower = b->ci_low_ns > a->ci_high_ns && row->ratio > 1 + SIMILAR_WITHIN;
     bool faster = b->ci_high_ns < a->ci_low_ns && row->ratio < 1 / (1 + SIMILAR_WITHIN);

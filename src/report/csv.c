@@ -44,51 +44,53 @@ static void warnings_cell(struct text *out, const struct result *result)
 #define RANKED(member) (result->ranking ? (double)result->ranking->member : NAN)
 
 /* name, kind of cell, value */
-#define COLUMNS(X)                                                                  \
-    X(iterations, number, TIMED(count))                                             \
-    X(warmup, number, timing && timing->warmup >= 0 ? (double)timing->warmup : NAN) \
-    X(avg_ms, number, TIMED(mean_ns) / 1e6)                                         \
-    X(min_ms, number, TIMED(min_ns) / 1e6)                                          \
-    X(p50_ms, number, TIMED(p50_ns) / 1e6)                                          \
-    X(p95_ms, number, TIMED(p95_ns) / 1e6)                                          \
-    X(p99_ms, number, TIMED(p99_ns) / 1e6)                                          \
-    X(max_ms, number, TIMED(max_ns) / 1e6)                                          \
-    X(stddev_ms, number, TIMED(stddev_ns) / 1e6)                                    \
-    X(kernel_gbps, number, result->gbps)                                            \
-    X(h2d_ms, number, MOVED(h2d, time_ns) / 1e6)                                    \
-    X(h2d_gbps, number, MOVED(h2d, gbps))                                           \
-    X(d2h_ms, number, MOVED(d2h, time_ns) / 1e6)                                    \
-    X(d2h_gbps, number, MOVED(d2h, gbps))                                           \
-    X(tflops, number, result->tflops)                                               \
-    X(kernel, text, result->kernel)                                                 \
-    X(status, text, result_status_names[result->status])                            \
-    X(estimate_ms, number, TIMED(estimate_ns) / 1e6)                                \
-    X(ci_low_ms, number, TIMED(ci_low_ns) / 1e6)                                    \
-    X(ci_high_ms, number, TIMED(ci_high_ns) / 1e6)                                  \
-    X(clock, text, timing ? clock_kind_names[result->clock] : NULL)                 \
-    X(cache, text, cache_mode_names[result->cache])                                 \
-    X(device, text, result->device)                                                 \
-    X(verification, text, verification_status_names[result->verification.status])   \
-    X(rank, number, RANKED(rank))                                                   \
-    X(speedup_over_slowest, number, RANKED(speedup_over_slowest))                   \
-    X(speedup_over_library, number, RANKED(speedup_over_library))                   \
-    X(ceiling_share, number, result->ceiling ? result->ceiling->share : NAN)        \
-    X(side, text, result->gate ? side_names[result->gate->side] : NULL)             \
-    X(verdict, text, judged ? verdict_names[judged->verdict] : NULL)                \
-    X(ratio, number, judged ? judged->comparison.ratio : NAN)                       \
-    X(ratio_ci_low, number, judged ? judged->comparison.ci_low : NAN)               \
-    X(ratio_ci_high, number, judged ? judged->comparison.ci_high : NAN)             \
-    X(library, text, result->library)                                               \
-    X(imported_from, text, result->imported ? result->imported->source : NULL)      \
-    X(plugin, text, result->plugin)                                                 \
-    X(message, text, result->message)                                               \
-    X(joules_per_launch, number, SPENT(joules_per_launch))                          \
-    X(power_w, number, SPENT(power_w))                                              \
-    X(gb_per_joule, number, SPENT(gb_per_joule))                                    \
-    X(gflop_per_joule, number, SPENT(gflop_per_joule))                              \
-    X(group, number, RANKED(group))                                                 \
-    X(tied, flag, result->ranking ? &result->ranking->tied : NULL)                  \
-    X(warnings, warnings, result)
+#define COLUMNS(X)                                                                                \
+    X(iterations, number, TIMED(count))                                                           \
+    X(warmup, number, timing && timing->warmup >= 0 ? (double)timing->warmup : NAN)               \
+    X(avg_ms, number, TIMED(mean_ns) / 1e6)                                                       \
+    X(min_ms, number, TIMED(min_ns) / 1e6)                                                        \
+    X(p50_ms, number, TIMED(p50_ns) / 1e6)                                                        \
+    X(p95_ms, number, TIMED(p95_ns) / 1e6)                                                        \
+    X(p99_ms, number, TIMED(p99_ns) / 1e6)                                                        \
+    X(max_ms, number, TIMED(max_ns) / 1e6)                                                        \
+    X(stddev_ms, number, TIMED(stddev_ns) / 1e6)                                                  \
+    X(kernel_gbps, number, result->gbps)                                                          \
+    X(h2d_ms, number, MOVED(h2d, time_ns) / 1e6)                                                  \
+    X(h2d_gbps, number, MOVED(h2d, gbps))                                                         \
+    X(d2h_ms, number, MOVED(d2h, time_ns) / 1e6)                                                  \
+    X(d2h_gbps, number, MOVED(d2h, gbps))                                                         \
+    X(tflops, number, result->tflops)                                                             \
+    X(kernel, text, result->kernel)                                                               \
+    X(status, text, result_status_names[result->status])                                          \
+    X(estimate_ms, number, TIMED(estimate_ns) / 1e6)                                              \
+    X(ci_low_ms, number, TIMED(ci_low_ns) / 1e6)                                                  \
+    X(ci_high_ms, number, TIMED(ci_high_ns) / 1e6)                                                \
+    X(clock, text, timing ? clock_kind_names[result->clock] : NULL)                               \
+    X(cache, text, cache_mode_names[result->cache])                                               \
+    X(device, text, result->device)                                                               \
+    X(verification, text, verification_status_names[result->verification.status])                 \
+    X(rank, number, RANKED(rank))                                                                 \
+    X(speedup_over_slowest, number, RANKED(speedup_over_slowest))                                 \
+    X(speedup_over_library, number, RANKED(speedup_over_library))                                 \
+    X(ceiling_share, number, result->ceiling ? result->ceiling->share : NAN)                      \
+    X(side, text, result->gate ? side_names[result->gate->side] : NULL)                           \
+    X(verdict, text, judged ? verdict_names[judged->verdict] : NULL)                              \
+    X(ratio, number, judged ? judged->comparison.ratio : NAN)                                     \
+    X(ratio_ci_low, number, judged ? judged->comparison.ci_low : NAN)                             \
+    X(ratio_ci_high, number, judged ? judged->comparison.ci_high : NAN)                           \
+    X(library, text, result->library)                                                             \
+    X(imported_from, text, result->imported ? result->imported->source : NULL)                    \
+    X(plugin, text, result->plugin)                                                               \
+    X(message, text, result->message)                                                             \
+    X(joules_per_launch, number, SPENT(joules_per_launch))                                        \
+    X(power_w, number, SPENT(power_w))                                                            \
+    X(gb_per_joule, number, SPENT(gb_per_joule))                                                  \
+    X(gflop_per_joule, number, SPENT(gflop_per_joule))                                            \
+    X(group, number, RANKED(group))                                                               \
+    X(tied, flag, result->ranking ? &result->ranking->tied : NULL)                                \
+    X(warnings, warnings, result)                                                                 \
+    X(timing_method, text, timing && timing->method ? timing_method_names[timing->method] : NULL) \
+    X(timing_pace, text, result->pace ? pace_names[result->pace] : NULL)
 
 #define AS_NAME(name, kind, value) #name,
 static const char *const column_names[] = {COLUMNS(AS_NAME) NULL};

@@ -174,6 +174,8 @@ static void add_result(struct page *page, const struct result *result)
         text_printf(row, "%" PRId64 " of %" PRId64, result->ranking->rank, result->ranking->of);
     if (result->ranking && result->ranking->looser_tolerance)
         text_add(row, ", looser tolerance");
+    if (result_host_work(result))
+        text_add(row, ", by its time on the host");
     text_add(row, " |\n");
 }
 

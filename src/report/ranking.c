@@ -4,25 +4,54 @@
 
 #include <math.h>
 
-typedef LIST(struct result *) members;
+struct member {
+    struct result *result;
+    struct summary counted; /* the times that it is ranked by */
+};
+
+typedef LIST(struct member) members;
 
 static void members_clear(members *list)
 {
     free(list->items);
 }
 
-static const struct summary *summary_of(const struct result *result)
-{
-    return &result_timing(result)->summary;
-}
-
 static int compare_speed(const void *a, const void *b)
 {
-    const struct result *first = *(struct result *const *)a, *second = *(struct result *const *)b;
-    double difference = summary_of(first)->estimate_ns - summary_of(second)->estimate_ns;
+    const struct member *first = a, *second = b;
+    double difference = first->counted.estimate_ns - second->counted.estimate_ns;
     if (difference != 0)
         return difference < 0 ? -1 : 1;
-    return first < second ? -1 : first > second;
+    return first->result < second->result ? -1 : first->result > second->result;
+}
+
+/* Without CUPTI, a launcher that waits for the GPU has wall time alone. Its rivals then have both
+ * clocks, and are ranked with it by their wall time. */
+static bool can_use_wall(const struct result *result)
+{
+    return result->clock == CLOCK_KIND_WALL ||
+           (result_timing(result)->method == METHOD_EVENTS_ALONE && result->timings.wall);
+}
+
+static void choose_times(members *group)
+{
+    bool by_wall = false;
+    LIST_EACH(member, *group)
+        by_wall |=
+            member->result->execution != EXECUTION_CPU && member->result->clock == CLOCK_KIND_WALL;
+    LIST_EACH(member, *group) {
+        const struct result *result = member->result;
+        double call_ns = result->host_call_ns;
+        member->counted =
+            (by_wall && can_use_wall(result) ? result->timings.wall : result_timing(result))
+                ->summary;
+        if (result_host_work(result) && call_ns > member->counted.estimate_ns)
+            member->counted = (struct summary){.estimate_ns = call_ns,
+                                               .ci_low_ns = call_ns,
+                                               .ci_high_ns = call_ns,
+                                               .min_ns = call_ns,
+                                               .max_ns = call_ns};
+    }
 }
 
 /* Why two results cannot be ranked together, or NULL. The CPU has one clock, so its results can be
@@ -33,7 +62,8 @@ static const char *why_apart(const struct result *a, const struct result *b)
         return "another definition of the problem";
     if (a->cache != b->cache)
         return "another cache mode";
-    if (a->execution != EXECUTION_CPU && b->execution != EXECUTION_CPU && a->clock != b->clock)
+    if (a->execution != EXECUTION_CPU && b->execution != EXECUTION_CPU && a->clock != b->clock &&
+        !(can_use_wall(a) && can_use_wall(b)))
         return "another clock";
     return NULL;
 }
@@ -55,17 +85,18 @@ static bool same_variant(const struct result *a, const struct result *b)
  * results would all have one rank. */
 static void set_ranks(const members *group, double precision)
 {
-    struct result **sorted = group->items;
+    const struct member *sorted = group->items;
     for (size_t i = 0, leader = 0; i < group->count; i++) {
-        if (i > 0 && is_tie(summary_of(sorted[leader]), summary_of(sorted[i]), precision))
-            sorted[leader]->ranking->tied = sorted[i]->ranking->tied = true;
+        struct ranking *ranking = sorted[i].result->ranking;
+        if (i > 0 && is_tie(&sorted[leader].counted, &sorted[i].counted, precision))
+            sorted[leader].result->ranking->tied = ranking->tied = true;
         else
             leader = i;
-        sorted[i]->ranking->rank = (int64_t)leader + 1;
+        ranking->rank = (int64_t)leader + 1;
         size_t first = 0;
-        while (!same_variant(sorted[first], sorted[i]))
+        while (!same_variant(sorted[first].result, sorted[i].result))
             first++;
-        sorted[i]->ranking->best = first == i;
+        ranking->best = first == i;
     }
 }
 
@@ -74,14 +105,14 @@ static void warn_of_other_references(const members *group)
 {
     const struct result *first = NULL, *other = NULL;
     LIST_EACH(member, *group) {
-        const char *plugin = (*member)->verification.reference_plugin;
-        first = first || !plugin ? first : *member;
+        const char *plugin = member->result->verification.reference_plugin;
+        first = first || !plugin ? first : member->result;
         if (plugin && !string_equal(plugin, first->verification.reference_plugin))
-            other = *member;
+            other = member->result;
     }
     LIST_EACH(member, *group)
-        if (other && (*member)->verification.reference_plugin)
-            result_warn(*member, "references_differ",
+        if (other && member->result->verification.reference_plugin)
+            result_warn(member->result, "references_differ",
                         "keep the reference in one plugin; or use a gate, which has one truth",
                         "%s and %s were checked against the references of different plugins, "
                         "%.8s and %.8s",
@@ -91,21 +122,24 @@ static void warn_of_other_references(const members *group)
 
 static void rank_group(members *group, int64_t number, double precision)
 {
-    qsort(group->items, group->count, sizeof(struct result *), compare_speed);
-    const struct result *slowest = group->items[group->count - 1], *library = NULL;
+    choose_times(group);
+    qsort(group->items, group->count, sizeof(struct member), compare_speed);
+    const struct member *slowest = &group->items[group->count - 1], *library = NULL;
     LIST_EACH(member, *group)
-        if (!library && (*member)->library)
-            library = *member;
+        if (!library && member->result->library)
+            library = member;
     LIST_EACH(member, *group) {
-        double time_ns = summary_of(*member)->estimate_ns;
-        (*member)->ranking = NEW(struct ranking);
-        *(*member)->ranking = (struct ranking){
+        struct result *result = member->result;
+        double time_ns = member->counted.estimate_ns;
+        result->ranking = NEW(struct ranking);
+        *result->ranking = (struct ranking){
             .group = number,
             .of = (int64_t)group->count,
-            .looser_tolerance = result_warning(*member, "looser_tolerance"),
-            .speedup_over_slowest = summary_of(slowest)->estimate_ns / time_ns,
-            .speedup_over_library = library ? summary_of(library)->estimate_ns / time_ns : NAN,
-            .library_kernel = library ? xstrdup(library->kernel) : NULL};
+            .looser_tolerance = result_warning(result, "looser_tolerance"),
+            .counted_ns = time_ns == result_timing(result)->summary.estimate_ns ? NAN : time_ns,
+            .speedup_over_slowest = slowest->counted.estimate_ns / time_ns,
+            .speedup_over_library = library ? library->counted.estimate_ns / time_ns : NAN,
+            .library_kernel = library ? xstrdup(library->result->kernel) : NULL};
     }
     set_ranks(group, precision);
     warn_of_other_references(group);
@@ -138,7 +172,7 @@ static void gather(struct run *run, const uint64_t *fingerprints, struct result 
      * there is one, its first result. */
     struct result *model = first;
     uint64_t wanted = fingerprints[first - run->results.items];
-    *LIST_ADD(*group) = first;
+    *LIST_ADD(*group) = (struct member){first};
     for (size_t i = 0; i < run->results.count; i++) {
         struct result *result = &run->results.items[i];
         if (fingerprints[i] != wanted || result == first || !result_timing(result) ||
@@ -149,7 +183,7 @@ static void gather(struct run *run, const uint64_t *fingerprints, struct result 
             warn_apart(result, model, why);
             warn_apart(model, result, why);
         } else if (!result->ranking) {
-            *LIST_ADD(*group) = result;
+            *LIST_ADD(*group) = (struct member){result};
             model = model->execution == EXECUTION_CPU ? result : model;
         }
     }

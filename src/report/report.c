@@ -67,6 +67,19 @@ static struct ceiling_share nearest_ceiling(const struct result *result,
     return compute.share > memory.share || isnan(memory.share) ? compute : memory;
 }
 
+/* A ceiling is measured with one kernel, and another can pass it honestly: by only reading, or by
+ * leaving part of its output in the cache. Such a kernel is at the ceiling. With a hot cache, or on
+ * tensor cores with a narrower type, the ceiling does not bound it at all, and the share is NaN. A share
+ * stays over 1 only where the hardware cannot explain it, or where another tool took the time. */
+static double sound_share(const struct result *result, const struct ceiling_share *ceiling)
+{
+    if (!(ceiling->share > 1) || result->imported || result_warning(result, "faster_than_hardware"))
+        return ceiling->share;
+    bool cached = ceiling->bound == CEILING_COPY && result->cache == CACHE_HOT;
+    bool narrower = ceiling->bound == CEILING_TENSOR && ceiling->share > 1.1;
+    return cached || narrower ? NAN : 1;
+}
+
 void report_ceilings(struct run *run)
 {
     LIST_EACH(result, run->results) {
@@ -74,6 +87,7 @@ void report_ceilings(struct run *run)
         if (!result_timing(result) || !device || !device->ceilings)
             continue;
         struct ceiling_share share = nearest_ceiling(result, device->ceilings);
+        share.share = sound_share(result, &share);
         if (isfinite(share.share) && share.share > 0) {
             result->ceiling = NEW(struct ceiling_share);
             *result->ceiling = share;

@@ -1,8 +1,6 @@
 #include "service/service.h"
 
-#include "base/system.h"
 #include "plan/plan.h"
-#include "queue/ceilings.h"
 #include "queue/supervise/worker_user.h"
 #include "service/housekeeper.h"
 #include "store/runs.h"
@@ -34,9 +32,7 @@ int service_open(const struct service_settings *settings, struct service **out, 
         TRY(worker_user_choose(settings->worker_user, service->store, err));
     TRY(registry_open(service->store, &settings->plugin_folders, &service->registry, err));
     TRY(queue_open(service->store, &settings->queue, &service->queue, err));
-    /* Under a profiler, ceilings would be stored too low, and their kernels would fill its trace. */
-    bool watched = system_nsight_tool() || getenv("CUDA_INJECTION64_PATH");
-    if (!settings->no_ceilings && !watched) {
+    if (!settings->no_ceilings) {
         SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
         ceilings_schedule(service->queue, view.catalog);
     }
@@ -45,6 +41,13 @@ int service_open(const struct service_settings *settings, struct service **out, 
                           err));
     *out = STEAL(service);
     return 0;
+}
+
+int service_measure_ceilings(struct service *service, const char *device, int64_t *ticket,
+                             struct error *err)
+{
+    SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
+    return ceilings_request(service->queue, view.catalog, device, ticket, err);
 }
 
 void service_close(struct service *service)

@@ -8,6 +8,7 @@
 
 #include "model/request.h"
 #include "plan/import.h"
+#include "queue/ceilings.h"
 #include "queue/counters.h"
 #include "queue/queue.h"
 #include "service/sensors.h"
@@ -43,6 +44,10 @@ DEFINE_AUTO(struct service, service_close)
  * key a run already has gives that run instead. */
 int service_submit(struct service *service, const struct request *request, int64_t *id,
                    struct error *err);
+
+/* Queues a new measurement of a device's ceilings. `ticket` is an id for queue_wait(). */
+int service_measure_ceilings(struct service *service, const char *device, int64_t *ticket,
+                             struct error *err);
 
 /* Stores results that were measured elsewhere, as a run of their own. If an import already has
  * the idempotency key, that one is given, and `known` is set. */

@@ -48,6 +48,7 @@ const struct result *earlier_find(const result_list *earlier, const struct run *
         count_counterparts(earlier, result) == 1 && count_counterparts(&run->results, result) == 1;
     LIST_EACH(other, *earlier)
         if (is_counterpart(other, result) && other->clock == result->clock &&
+            result_timing(result) && !result_timed_unlike(other, result) &&
             (lone || params_equal(&other->params, &result->params)))
             return other;
     return NULL;

@@ -42,9 +42,11 @@ static struct summary summary_of(const struct result *result)
     return (struct summary){.estimate_ns = NAN, .ci_low_ns = NAN, .ci_high_ns = NAN, .p99_ns = NAN};
 }
 
-static double estimate_of(const struct result *result)
+/* The time that the result was ranked by. */
+static double counted_ns(const struct result *result)
 {
-    return summary_of(result).estimate_ns;
+    bool differs = result->ranking && !isnan(result->ranking->counted_ns);
+    return differs ? result->ranking->counted_ns : summary_of(result).estimate_ns;
 }
 
 static double group_of(const struct result *result)
@@ -59,7 +61,7 @@ static int compare_rows(const void *first, const void *second)
     double keys[][2] = {
         {(double)a->section, (double)b->section},
         {group_of(a->result), group_of(b->result)},
-        {fmin(estimate_of(a->result), INFINITY), fmin(estimate_of(b->result), INFINITY)},
+        {fmin(counted_ns(a->result), INFINITY), fmin(counted_ns(b->result), INFINITY)},
         {(double)a->index, (double)b->index},
     };
     for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -108,9 +110,14 @@ static void gather(const struct run_view *view, row_list *rows)
 static void add_change(struct table *table, const struct run_view *view,
                        const struct result *result)
 {
-    struct summary now = summary_of(result);
-    struct summary before =
-        summary_of(view->earlier ? earlier_find(view->earlier, view->run, result) : NULL);
+    const struct result *earlier =
+        view->earlier ? earlier_find(view->earlier, view->run, result) : NULL;
+    if (earlier && (result_host_work(earlier) || result_host_work(result))) {
+        table_take(table, STYLE_WARNING,
+                   format_change(result_call_ns(result) / result_call_ns(earlier) - 1));
+        return;
+    }
+    struct summary now = summary_of(result), before = summary_of(earlier);
     AUTO(free) char *change = format_change(now.estimate_ns / before.estimate_ns - 1);
     if (change && now.ci_high_ns < before.ci_low_ns)
         table_take(table, STYLE_GOOD, xasprintf("%s faster", change));
@@ -180,8 +187,8 @@ static char *short_label(const struct row *row)
                      id ?: "");
 }
 
-#define HEADINGS                                                                         \
-    ">#|variant|on|>time|>±|change|>vs best|>p99|>GB/s|>TFLOP/s|>ceiling|>W|>mJ|>GB/J|" \
+#define HEADINGS                                                                                  \
+    ">#|variant|on|>time|>±|>on host|change|>vs best|>p99|>GB/s|>TFLOP/s|>ceiling|>W|>mJ|>GB/J|" \
     ">GFLOP/J|check|samples"
 
 static void add_row(struct table *table, const struct run_view *view, const struct row *row,
@@ -189,13 +196,15 @@ static void add_row(struct table *table, const struct run_view *view, const stru
 {
     const struct result *result = row->result;
     struct summary summary = summary_of(result);
-    double ratio = summary.estimate_ns / estimate_of(best);
+    double ratio = counted_ns(result) / counted_ns(best);
     bool is_compared = result->ranking && result->ranking->of > 1 && isfinite(ratio);
     table_take(table, STYLE_PLAIN, format_rank(result->ranking));
     table_take(table, STYLE_PLAIN, short_label(row));
     table_add(table, STYLE_PLAIN, show_device ? result->device : NULL);
     table_take(table, STYLE_BOLD, format_time(summary.estimate_ns));
     table_take(table, STYLE_PLAIN, format_precision(&summary));
+    table_take(table, STYLE_WARNING,
+               result_host_work(result) ? format_time(result_call_ns(result)) : NULL);
     add_change(table, view, result);
     table_take(table, STYLE_PLAIN,
                is_compared ? xasprintf("%.*fx", ratio < 100 ? 2 : 0, ratio) : NULL);
@@ -221,21 +230,27 @@ static void print_title(const struct run *run, const struct row *first, const st
 {
     SCOPED(string_list_clear) string_list names = {0};
     SCOPED(string_list_clear) string_list kinds = {0};
+    SCOPED(string_list_clear) string_list paces = {0};
     for (const struct row *row = first; row < end; row++) {
         const struct device_info *device = run_device(run, row->result->device);
         if (device && (row == first || row->result->status != STATUS_SKIPPED))
             string_list_add_once(&names, device->name);
         if (row->result->clock)
             string_list_add_once(&kinds, enum_name(clock_kind_names, row->result->clock));
+        if (row->result->pace)
+            string_list_add_once(&paces, enum_name(pace_names, row->result->pace));
     }
     AUTO(free) char *devices = join(&names);
     AUTO(free) char *clocks = join(&kinds);
+    AUTO(free) char *pace = join(&paces);
     terminal_print(STYLE_BOLD, "%s", first->title);
     if (devices)
         terminal_print(STYLE_DIM, "  on %s", devices);
     if (clocks)
         terminal_print(STYLE_DIM, ", %s time, %s cache", clocks,
                        enum_name(cache_mode_names, first->result->cache));
+    if (pace)
+        terminal_print(STYLE_DIM, ", %s", pace);
     terminal_print(STYLE_PLAIN, "\n");
 }
 

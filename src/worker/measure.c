@@ -182,6 +182,8 @@ void measure_conclude(const struct program *program, struct result *result)
         return;
     bool throttled = result->telemetry && result->telemetry->throttle_reasons.count;
     result->pace = throttled ? PACE_SUSTAINED : program->plan.pace;
+    if (result->timings.gpu && !feature_available(&program->device->info.features, "tracing"))
+        result->timings.gpu->method = METHOD_EVENTS_ALONE;
     result->host_call_ns = noted_ns(&program->notes.host_calls, 0);
     program->device->ops->list_launches(program, result);
     add_launcher_warnings(program, result);

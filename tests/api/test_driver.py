@@ -53,7 +53,7 @@ def test_an_ordinary_user_without_cupti_gets_benchmarks_and_gates(fake_driver):
     result = daemon.result(kernel="vector_add/naive", params=ADD["params"])
     assert (result["clock"], result["timings"]["wall"]["p50_ns"]) == ("gpu", 51000)
     gpu = result["timings"]["gpu"]
-    assert (gpu["method"], gpu["tick_ns"], result["pace"]) == ("events", 32, "burst")
+    assert (gpu["method"], gpu["tick_ns"], result["pace"]) == ("events_alone", 32, "burst")
     assert (
         gpu["p50_ns"] - gpu["floor_ns"] == 50000 == 51000 - gpu["correction_ns"] - gpu["floor_ns"]
     )

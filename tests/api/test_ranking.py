@@ -1,10 +1,10 @@
-"""Rankings and ceilings. Imported samples give the rankings exact figures to work on."""
+"""Rankings. Imported samples give the rankings exact figures to work on."""
 
 import csv
 
 import pytest
 
-from support.doubling import QUICK, install, library, manifest, problem, until, variant
+from support.doubling import QUICK, install, library, manifest, problem, variant
 
 
 def timed(name, time_ns, clock="gpu", **more):
@@ -106,21 +106,3 @@ def test_two_definitions_of_a_problem_are_ranked_apart(daemon):
     assert column(results, "of") == [1, 1]
     for result in results:
         assert any("another definition" in warning["message"] for warning in result["warnings"])
-
-
-def test_ceilings_are_measured_once_and_bound_each_result(start_daemon):
-    daemon = start_daemon(ceilings=True)
-    ceilings = until(lambda: daemon.get("/devices").json["devices"][0].get("ceilings"), 240)
-    assert ceilings.keys() == {"copy_gbps", "fp32_tflops"}
-    assert daemon.get("/runs").json["runs"] == []
-    (cpu,) = daemon.restart().get("/devices").json["devices"]
-    assert (cpu["ceilings"], cpu["queue"]) == (ceilings, {"queued": 0})
-
-    install(daemon)
-    light = daemon.result(kernel="twice/plain", **QUICK)
-    share = pytest.approx(light["gbps"] / ceilings["copy_gbps"])
-    assert light["ceiling"] == {"bound": "copy", "gbps": ceilings["copy_gbps"], "share": share}
-    daemon.upload(library(), manifest(problems=[problem(flops="1000000 * n")]))
-    heavy = daemon.result(kernel="twice/plain", **QUICK)
-    share = pytest.approx(heavy["tflops"] / ceilings["fp32_tflops"])
-    assert heavy["ceiling"] == {"bound": "fp32", "tflops": ceilings["fp32_tflops"], "share": share}

@@ -77,7 +77,7 @@ def test_events_and_the_trace_agree(gpu_daemon, untraced_daemon):
 def test_without_cupti_events_give_a_whole_result(untraced_daemon):
     result = untraced_daemon.result(kernel="vector_add/naive", params={"n": 1 << 20})
     assert (result["status"], result["clock"]) == ("ok", "gpu")
-    assert result["timings"]["gpu"]["method"] == "events"
+    assert result["timings"]["gpu"]["method"] == "events_alone"
     assert result["launches"][0]["grid"] == [4096, 1, 1]
     reason = next(w["message"] for w in result["warnings"] if w["code"] == "no_tracing")
     assert "/no/such/libcupti.so" in reason

@@ -19,6 +19,7 @@ interface Device {
   max_sm_clock_mhz?: number; max_threads_per_sm?: number; warp_size?: number; versions: Strings;
   features: Record<string, {available: boolean; reason?: string; remedy?: string}>;
   ceilings?: {copy_gbps?: number; fp32_tflops?: number; tensor_tflops?: number};
+  ceilings_fault?: string;
   queue?: {running?: number; queued: number; measuring_ceilings?: boolean};
 }
 
@@ -49,6 +50,7 @@ interface Estimate { estimate_ns: number; ci_low_ns?: number; ci_high_ns?: numbe
 interface Timing extends Estimate {
   count: number; mean_ns?: number; stddev_ns?: number; min_ns?: number; p50_ns?: number;
   p95_ns?: number; p99_ns?: number; max_ns?: number; floor_ns?: number; warmup?: number;
+  method?: string;
 }
 interface Transfer { bytes?: number; time_ns?: number; gbps?: number }
 interface Samples { gpu: number[]; wall: number[] }
@@ -95,10 +97,10 @@ interface Result {
   clock?: Clock; cache: string; timings?: {gpu?: Timing; wall?: Timing}; host_call_ns?: number;
   host_overhead_percent?: number; bytes?: number; flops?: number; gbps?: number; tflops?: number;
   transfers?: {h2d?: Transfer; d2h?: Transfer}; launches?: Launch[]; telemetry?: Telemetry;
-  warnings: Warning[]; compile_log?: string; log?: string;
+  pace?: string; warnings: Warning[]; compile_log?: string; log?: string;
   ranking?: {
     group: number; rank: number; tied: boolean; best: boolean; speedup_over_library?: number;
-    library_kernel?: string; looser_tolerance?: boolean;
+    library_kernel?: string; looser_tolerance?: boolean; counted_ns?: number;
   };
   ceiling?: {bound: string; gbps?: number; tflops?: number; share: number};
   outputs?: Record<string, {type: string; count: number; head: string[]}>;

@@ -61,6 +61,6 @@ export function deviceCard(device, readings) {
     h('header', h('h2', h('span.badge', device.id), ' ', device.name), h('div.row', activity(device))),
     readings,
     facts([['Hardware', hardwareOf(device)], ['Ceilings', ceilingsOf(device)],
-      ['Versions', versionsOf(device)],
+      ['Ceilings not kept', device.ceilings_fault], ['Versions', versionsOf(device)],
       ['Unavailable', missing.length > 0 && h('span.row', missing)]]));
 }

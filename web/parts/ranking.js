@@ -16,6 +16,9 @@ const BAR_RANGE = 8;
 /** @param {Result} result @returns {number} */
 const estimate = (result) => timingOf(result)?.estimate_ns ?? Infinity;
 
+/** @param {Result} result @returns {number} The time that it was ranked by. */
+const counted = (result) => result.ranking?.counted_ns ?? estimate(result);
+
 /** @param {Result} result @returns {number} */
 const longer = (result) => Math.max(estimate(result), result.timings?.wall?.estimate_ns ?? 0);
 
@@ -72,8 +75,8 @@ function speedupCell(speedup) {
 
 /** @param {FullRun} run @param {Result[]} group @returns {HTMLElement} */
 function rankedTable(run, group) {
-  const rows = [...group].sort((a, b) => estimate(a) - estimate(b));
-  const near = rows.filter((row) => estimate(row) <= BAR_RANGE * estimate(rows[0]));
+  const rows = [...group].sort((a, b) => counted(a) - counted(b));
+  const near = rows.filter((row) => estimate(row) <= BAR_RANGE * counted(rows[0]));
   const full = 1.04 * Math.max(...near.map((row) =>
     Math.max(longer(row), Math.min(timingOf(row)?.ci_high_ns ?? 0, 2 * estimate(row)))));
   const library = rows[0].ranking?.library_kernel, inFlops = rows.some(computes);
@@ -83,6 +86,8 @@ function rankedTable(run, group) {
     ['Time, shorter is faster', (row) => bar(row, full), 'wide'],
     ['GPU time', (row) => timeCell(row.timings?.gpu), 'number'],
     ['Wall time', (row) => timeCell(row.timings?.wall), 'number'],
+    rows.some((row) => row.ranking?.counted_ns) &&
+      ['Ranked by', (row) => format.time(counted(row)), 'number'],
     ['Host overhead', overheadCell, 'number'],
     ['Rate', (row) => rateOf(row, inFlops), 'number'],
     ['Of ceiling', ceilingCell(rows), 'number'],
@@ -91,7 +96,7 @@ function rankedTable(run, group) {
     library ? [`Against ${variantOf(library)}`,
       (row) => speedupCell(row.ranking?.speedup_over_library), 'number'] :
       rows.length > 1 &&
-        ['Against the first', (row) => speedupCell(estimate(rows[0]) / estimate(row)), 'number'],
+        ['Against the first', (row) => speedupCell(counted(rows[0]) / counted(row)), 'number'],
     ['Check', resultStatus, 'check'],
   ], 'stacked ranking');
 }

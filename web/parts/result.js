@@ -49,7 +49,7 @@ function headline(result) {
     tile(CLOCK_NAMES[clock], format.time(timing.estimate_ns),
       format.dotted(format.margin(timing), format.counted(timing.count, 'sample'))),
     wall && tile('Wall time', format.time(wall.estimate_ns), wallIsShorter(result) ?
-      'sampled without tracing' : overhead !== undefined && `${format.percent(overhead)} host overhead`),
+      'sampled apart' : overhead !== undefined && `${format.percent(overhead)} host overhead`),
     tile('99th percentile', format.time(timing.p99_ns), `median ${format.time(timing.p50_ns)}`),
     rate !== format.MISSING && tile('Rate', rate, format.dotted(
       computes(result) && rateOf(result, false),
@@ -118,14 +118,17 @@ const inputFacts = ({request}, {inputs = {}}) => Object.entries(inputs).map(([bu
 /** @param {Run} run @param {Result} result @returns {HTMLElement} */
 function conditionsCard(run, result) {
   const {telemetry = {}, verification: {reference}, imported, plugin} = result;
+  const timing = timingOf(result);
   return card('Conditions', facts([
     ['Checked against', reference],
     ['Imported from', imported && h('a', {href: link(`runs/${imported.run}`)}, imported.source)],
     ['Plugin', plugin && h('code', {title: plugin}, format.short(plugin))],
     ['Library', result.library],
     ['Cache', result.cache],
+    ['Timer', timing?.method && format.words(timing.method)],
+    ['Pace', result.pace],
     ...inputFacts(run, result),
-    ['Warm-up launches', format.count(timingOf(result)?.warmup)],
+    ['Warm-up launches', format.count(timing?.warmup)],
     ['Host’s time to launch', format.time(result.host_call_ns)],
     ['SM clock', format.quantity(telemetry.sm_clock_mhz, 'MHz')],
     ['Memory clock', format.quantity(telemetry.memory_clock_mhz, 'MHz')],

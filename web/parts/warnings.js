@@ -15,7 +15,9 @@ const WARNING_TITLES = {
   precision_not_reached: 'The estimate is less precise than asked for',
   synchronises: 'The launcher waits for the GPU',
   side_stream: 'The launcher uses a stream of its own',
-  no_tracing: 'There is wall time only',
+  no_tracing: 'The launches could not be traced',
+  unseen_work: 'Some of the work is in no launch',
+  cuda_error: 'CUDA refused one of the launcher’s calls',
   no_gpu_work: 'Nothing ran on the GPU',
   no_reference: 'The output was not checked',
   clocks_float: 'The GPU’s clock follows its load',
@@ -49,9 +51,8 @@ export const warningCallout = (warning, whose) =>
   callout('warn', dotted(titleOf(warning), whose), warning);
 
 /** @returns {HTMLElement} */
-export const shorterWallNote = () => note('Wall time can be the shorter: it is sampled apart, ' +
-  'without the tracing that GPU time needs and that slows a kernel of many blocks a little. ' +
-  'The host’s overhead cannot then be told.');
+export const shorterWallNote = () => note('Wall time can be the shorter, since it is sampled apart ' +
+  'from GPU time. The host’s overhead cannot then be told.');
 
 /** @param {Warning[]} warnings @returns {Child} For a table's row. */
 export const warningHint = (warnings) => warnings.length > 0 &&
