@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-struct member {
+struct ranked_result {
     struct result *result;
     struct summary counted; /* the times that it is ranked by */
 };
 
-typedef LIST(struct member) members;
+typedef LIST(struct ranked_result) members;
 
 static void members_clear(members *list)
 {
@@ -18,7 +18,7 @@ static void members_clear(members *list)
 
 static int compare_speed(const void *a, const void *b)
 {
-    const struct member *first = a, *second = b;
+    const struct ranked_result *first = a, *second = b;
     double difference = first->counted.estimate_ns - second->counted.estimate_ns;
     if (difference != 0)
         return difference < 0 ? -1 : 1;
@@ -85,7 +85,7 @@ static bool same_variant(const struct result *a, const struct result *b)
  * results would all have one rank. */
 static void set_ranks(const members *group, double precision)
 {
-    const struct member *sorted = group->items;
+    const struct ranked_result *sorted = group->items;
     for (size_t i = 0, leader = 0; i < group->count; i++) {
         struct ranking *ranking = sorted[i].result->ranking;
         if (i > 0 && is_tie(&sorted[leader].counted, &sorted[i].counted, precision))
@@ -123,8 +123,8 @@ static void warn_of_other_references(const members *group)
 static void rank_group(members *group, int64_t number, double precision)
 {
     choose_times(group);
-    qsort(group->items, group->count, sizeof(struct member), compare_speed);
-    const struct member *slowest = &group->items[group->count - 1], *library = NULL;
+    qsort(group->items, group->count, sizeof(struct ranked_result), compare_speed);
+    const struct ranked_result *slowest = &group->items[group->count - 1], *library = NULL;
     LIST_EACH(member, *group)
         if (!library && member->result->library)
             library = member;
@@ -172,7 +172,7 @@ static void gather(struct run *run, const uint64_t *fingerprints, struct result 
      * there is one, its first result. */
     struct result *model = first;
     uint64_t wanted = fingerprints[first - run->results.items];
-    *LIST_ADD(*group) = (struct member){first};
+    *LIST_ADD(*group) = (struct ranked_result){first};
     for (size_t i = 0; i < run->results.count; i++) {
         struct result *result = &run->results.items[i];
         if (fingerprints[i] != wanted || result == first || !result_timing(result) ||
@@ -183,7 +183,7 @@ static void gather(struct run *run, const uint64_t *fingerprints, struct result 
             warn_apart(result, model, why);
             warn_apart(model, result, why);
         } else if (!result->ranking) {
-            *LIST_ADD(*group) = (struct member){result};
+            *LIST_ADD(*group) = (struct ranked_result){result};
             model = model->execution == EXECUTION_CPU ? result : model;
         }
     }
