@@ -3,6 +3,7 @@
 
 ALTER TABLE points ADD COLUMN method TEXT;
 ALTER TABLE points ADD COLUMN pace TEXT;
+ALTER TABLE points ADD COLUMN host_call_ns REAL; -- only of a launcher with the warning host_work
 ALTER TABLE ceilings ADD COLUMN trusted INTEGER NOT NULL DEFAULT FALSE;
 
 DROP TRIGGER result_adds_point;
@@ -33,6 +34,9 @@ BEGIN
          FROM json_each(run, '$.environment.devices')
          WHERE json_extract(value, '$.id') = json_extract(NEW.result, '$.device')),
         json_extract(NEW.result, '$.timings.' || NEW.clock || '.method'),
-        json_extract(NEW.result, '$.pace')
+        json_extract(NEW.result, '$.pace'),
+        (SELECT json_extract(NEW.result, '$.host_call_ns') FROM json_each(NEW.result, '$.warnings')
+         WHERE json_extract(value, '$.code') = 'host_work'
+             AND json_extract(NEW.result, '$.pace') IS NOT NULL)
     FROM runs WHERE runs.id = NEW.run_id;
 END;

@@ -1,5 +1,7 @@
 #include "analysis/judge.h"
 
+#include <math.h>
+
 static void add_changes(const struct point *point, const struct evidence *evidence,
                         difference_list *changes)
 {
@@ -60,26 +62,45 @@ static void judge_ratio(double threshold, struct gate_case *judged)
         decide(judged, outcome == PAIRED_FASTER ? VERDICT_FASTER : VERDICT_PASS, NULL);
 }
 
+static void add_call_times(const char *finding, enum verdict verdict,
+                           const struct evidence *evidence, struct gate_case *judged)
+{
+    decide(judged, verdict,
+           xasprintf("%s%s%s: a call takes %.4g µs, against the baseline's %.4g µs",
+                     judged->message ?: "", judged->message ? "; " : "", finding,
+                     result_call_ns(evidence->candidate) / 1e3,
+                     result_call_ns(evidence->baseline) / 1e3));
+}
+
+/* Whether a launcher's calls are longer than the baseline's, by more than a launch or two. */
+static bool calls_are_longer(const struct result *candidate, const struct result *baseline)
+{
+    double baseline_ns =
+        fmax(result_timing(baseline)->summary.estimate_ns, HOST_NOISE * baseline->host_call_ns);
+    return candidate->execution == EXECUTION_LIBRARY &&
+           candidate->host_call_ns > baseline_ns + 10e3;
+}
+
 /* Neither clock shows the host's time in a launcher. That time is too noisy for the paired test, so
  * it fails a case only when it is far longer, and more so where both sides are bound by the host. */
 static void judge_host_work(double threshold, const struct evidence *evidence,
                             struct gate_case *judged)
 {
-    if (!result_warning(evidence->candidate, "host_work") || judged->verdict == VERDICT_FAIL)
-        return;
-    double baseline_ns = result_call_ns(evidence->baseline);
-    double candidate_ns = result_call_ns(evidence->candidate);
-    double noise = result_warning(evidence->baseline, "host_work") ? 2 : HOST_NOISE;
+    const struct result *baseline = evidence->baseline, *candidate = evidence->candidate;
+    double ratio = result_call_ns(candidate) / result_call_ns(baseline);
+    double noise = result_host_work(baseline) ? 2 : HOST_NOISE;
     enum verdict verdict = judged->verdict;
-    if (candidate_ns > (noise + threshold) * baseline_ns)
-        verdict = VERDICT_FAIL;
-    else if (verdict == VERDICT_FASTER && noise * candidate_ns > baseline_ns)
-        verdict = VERDICT_PASS;
-    decide(judged, verdict,
-           xasprintf("%s%sthe candidate spends its time on the host: a call takes %.4g µs, against "
-                     "the baseline's %.4g µs",
-                     judged->message ?: "", judged->message ? "; " : "", candidate_ns / 1e3,
-                     baseline_ns / 1e3));
+    if (result_host_work(candidate)) {
+        if (ratio > noise + threshold)
+            verdict = VERDICT_FAIL;
+        else if (verdict == VERDICT_FASTER && noise * ratio > 1)
+            verdict = VERDICT_PASS;
+        add_call_times("the candidate spends its time on the host", verdict, evidence, judged);
+    } else if (verdict == VERDICT_FASTER && calls_are_longer(candidate, baseline)) {
+        add_call_times("the candidate loses its gain on the host", VERDICT_PASS, evidence, judged);
+    } else if (result_host_work(baseline)) {
+        add_call_times("only the baseline spends its time on the host", verdict, evidence, judged);
+    }
 }
 
 static void judge_budget(const char *name, double budget_ns, double measured_ns,

@@ -5,9 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* With fewer, the concurrent trace costs about a microsecond at most. */
-enum { MANY_BLOCKS = 16384 };
-
 static void warn_of_shape(double tick_ns, const sample_list *samples, struct result *result)
 {
     struct drift drift;

@@ -225,6 +225,15 @@ const struct warning *result_host_work(const struct result *result)
     return result->pace && result_timing(result) ? result_warning(result, "host_work") : NULL;
 }
 
+struct summary result_counted(const struct result *result, const struct timing *timing)
+{
+    struct summary counted = timing->summary;
+    if (result_host_work(result) && result->host_call_ns > counted.estimate_ns)
+        counted.estimate_ns = counted.ci_low_ns = counted.ci_high_ns = counted.min_ns =
+            counted.max_ns = result->host_call_ns;
+    return counted;
+}
+
 /* Comparing with the CPU, or with another tool's times, is asked for knowingly. */
 const char *result_timed_unlike(const struct result *a, const struct result *b)
 {

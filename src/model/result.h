@@ -171,6 +171,10 @@ double result_call_ns(const struct result *result);
 /* The `host_work` warning, if the result's time on the host counts against it; otherwise NULL. */
 const struct warning *result_host_work(const struct result *result);
 
+/* The times by which a timed result is held against others: those of `timing`, which is one of its
+ * own, or its time on the host if that counts against it and is longer. */
+struct summary result_counted(const struct result *result, const struct timing *timing);
+
 /* Why kgauge's way of timing could itself explain a difference between two timed results, or NULL. */
 const char *result_timed_unlike(const struct result *a, const struct result *b);
 

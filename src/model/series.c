@@ -2,6 +2,8 @@
 
 #include "stats/changes.h"
 
+#include <math.h>
+
 static const struct field point_fields[] = {
     FIELD(struct series_point, run, &codec_int),
     FIELD(struct series_point, kind, ENUM_OF(run_kind_names)),
@@ -16,6 +18,7 @@ static const struct field point_fields[] = {
     FIELD(struct series_point, driver, &codec_string),
     FIELD(struct series_point, method, ENUM_OF(timing_method_names), OMIT_ZERO),
     FIELD(struct series_point, pace, ENUM_OF(pace_names), OMIT_ZERO),
+    FIELD(struct series_point, host_call_ns, &codec_number),
     {0},
 };
 
@@ -80,7 +83,7 @@ static void mark_changes_from(struct series *series, size_t first, bool *seen)
         if (timed_alike(&points[first], &points[i])) {
             seen[i] = true;
             indexes[count] = i;
-            estimates[count++] = points[i].estimate_ns;
+            estimates[count++] = fmax(points[i].estimate_ns, points[i].host_call_ns);
         }
     change_list changes = changes_find(estimates, count);
     LIST_EACH(change, changes) {

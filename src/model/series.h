@@ -11,6 +11,7 @@ struct series_point {
     char *commit, *branch, *plugin, *host, *driver; /* each may be NULL */
     enum timing_method method;
     enum pace pace;
+    double host_call_ns; /* NaN unless the launcher spends its time on the host */
 };
 
 /* These two name the first point after what happened. */

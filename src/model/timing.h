@@ -18,6 +18,9 @@ enum timing_method {
     METHOD_EVENTS_ALONE
 };
 
+/* With fewer, the concurrent trace costs about a microsecond at most. */
+enum { MANY_BLOCKS = 16384 };
+
 /* In a burst the GPU rests between launches, and so stays below its power limit. */
 enum pace { PACE_AUTO, PACE_BURST, PACE_SUSTAINED };
 

@@ -153,7 +153,7 @@ static int measure_ceilings(struct lane *lane, const struct job *job,
 }
 
 /* After a fault nothing is stored, so the next start measures again. Until then, a device that has no
- * ceilings uses the rates that were not disturbed. */
+ * trusted ceilings uses the rates that were not disturbed. */
 void lane_do_ceilings(struct lane *lane, const struct job *job)
 {
     struct measurement measurement = {{NAN, NAN, NAN}};
@@ -169,7 +169,8 @@ void lane_do_ceilings(struct lane *lane, const struct job *job)
     if (measurement.fault)
         log_warning("the ceilings of %s were not kept: %s", device->id, measurement.fault);
     LOCKED(&lane->queue->lock);
-    if (usable && (!measurement.fault || !device->ceilings)) {
+    if (usable && (!measurement.fault || !lane->ceilings_trusted)) {
+        lane->ceilings_trusted = !measurement.fault;
         device->ceilings = device->ceilings ?: NEW(struct ceilings);
         *device->ceilings = *best;
     }

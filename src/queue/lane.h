@@ -24,7 +24,7 @@ struct ticket {
 struct lane {
     struct queue *queue;
     struct device_info *device; /* only its ceilings change, under the queue's lock */
-    bool ceilings_trusted;      /* as the store had them at the start */
+    bool ceilings_trusted;      /* they are stored, and were measured undisturbed */
     char *ceilings_fault;       /* why the last measurement was not kept; under the queue's lock */
     struct worker_slot slot;
     struct gpu_lock gpu_lock; /* held while a worker starts, works or ends */

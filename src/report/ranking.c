@@ -41,16 +41,8 @@ static void choose_times(members *group)
             member->result->execution != EXECUTION_CPU && member->result->clock == CLOCK_KIND_WALL;
     LIST_EACH(member, *group) {
         const struct result *result = member->result;
-        double call_ns = result->host_call_ns;
-        member->counted =
-            (by_wall && can_use_wall(result) ? result->timings.wall : result_timing(result))
-                ->summary;
-        if (result_host_work(result) && call_ns > member->counted.estimate_ns)
-            member->counted = (struct summary){.estimate_ns = call_ns,
-                                               .ci_low_ns = call_ns,
-                                               .ci_high_ns = call_ns,
-                                               .min_ns = call_ns,
-                                               .max_ns = call_ns};
+        member->counted = result_counted(
+            result, by_wall && can_use_wall(result) ? result->timings.wall : result_timing(result));
     }
 }
 
@@ -120,6 +112,19 @@ static void warn_of_other_references(const members *group)
                         other->verification.reference_plugin);
 }
 
+static void warn_of_other_paces(const members *group)
+{
+    const struct result *burst = NULL;
+    LIST_EACH(member, *group)
+        burst = burst || member->result->pace != PACE_BURST ? burst : member->result;
+    LIST_EACH(member, *group)
+        if (burst && member->result->pace == PACE_SUSTAINED)
+            result_warn(member->result, "paces_differ", "ask for one `pace`, or use a gate",
+                        "this time is sustained, and is ranked beside a burst of %s, which can "
+                        "read up to a fifth faster",
+                        burst->kernel);
+}
+
 static void rank_group(members *group, int64_t number, double precision)
 {
     choose_times(group);
@@ -143,6 +148,7 @@ static void rank_group(members *group, int64_t number, double precision)
     }
     set_ranks(group, precision);
     warn_of_other_references(group);
+    warn_of_other_paces(group);
 }
 
 static void warn_apart(struct result *result, const struct result *other, const char *why)

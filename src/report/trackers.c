@@ -1,4 +1,5 @@
-/* A run in the JSON of tools that track benchmarks. Of a gate, they get the candidates. */
+/* A run in the JSON of tools that track benchmarks. Of a gate, they get the candidates. A launcher
+ * that spends its time on the host is given that time, since the tools show no warnings. */
 #include "base/clock.h"
 #include "report/export.h"
 
@@ -74,8 +75,9 @@ static void add_google_entry(const char *name, const struct result *result, cJSO
         return;
     }
     put_number(entry, "iterations", (double)timing->summary.count);
-    put_number(entry, "real_time", timing->summary.estimate_ns);
-    put_number(entry, "cpu_time", (result->timings.wall ?: timing)->summary.estimate_ns);
+    put_number(entry, "real_time", result_counted(result, timing).estimate_ns);
+    put_number(entry, "cpu_time",
+               result_counted(result, result->timings.wall ?: timing).estimate_ns);
     cJSON_AddStringToObject(entry, "time_unit", "ns");
     put_number(entry, "bytes_per_second", result->gbps * 1e9);
 }
@@ -107,9 +109,10 @@ static void add_bencher_entry(const char *name, const struct result *result, cJS
     if (!timing)
         return;
     cJSON *latency = cJSON_AddObjectToObject(cJSON_AddObjectToObject(entries, name), "latency");
-    put_number(latency, "value", timing->summary.estimate_ns);
-    put_number(latency, "lower_value", timing->summary.ci_low_ns);
-    put_number(latency, "upper_value", timing->summary.ci_high_ns);
+    struct summary counted = result_counted(result, timing);
+    put_number(latency, "value", counted.estimate_ns);
+    put_number(latency, "lower_value", counted.ci_low_ns);
+    put_number(latency, "upper_value", counted.ci_high_ns);
 }
 
 void export_bencher(const struct run *run, struct text *out)
@@ -122,15 +125,15 @@ static void add_github_entry(const char *name, const struct result *result, cJSO
 {
     if (!result_timing(result))
         return;
-    const struct summary *summary = &result_timing(result)->summary;
-    double margin_ns = (summary->ci_high_ns - summary->ci_low_ns) / 2;
+    struct summary summary = result_counted(result, result_timing(result));
+    double margin_ns = (summary.ci_high_ns - summary.ci_low_ns) / 2;
     AUTO(free) char *range = isfinite(margin_ns) ? xasprintf("± %.1f", margin_ns) : NULL;
     AUTO(free)
-    char *extra = xasprintf("%" PRId64 " samples, %s clock, %s cache", summary->count,
+    char *extra = xasprintf("%" PRId64 " samples, %s clock, %s cache", summary.count,
                             clock_kind_names[result->clock], cache_mode_names[result->cache]);
     cJSON *entry = add_named(entries, name);
     cJSON_AddStringToObject(entry, "unit", "ns");
-    put_number(entry, "value", summary->estimate_ns);
+    put_number(entry, "value", summary.estimate_ns);
     json_put(entry, "range", codec_write(&codec_string, &range));
     cJSON_AddStringToObject(entry, "extra", extra);
 }

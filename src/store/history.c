@@ -18,7 +18,8 @@ enum { FEW_SERIES = 4000 };
     "AND (?5 IS NULL OR clock = ?5) AND (?6 IS NULL OR cache = ?6) ORDER BY newest DESC"
 #define SELECT_POINTS(condition)                                                                   \
     "SELECT result_id, run_id, kind, created_ms, estimate_ns, ci_low_ns, ci_high_ns, commit_tag, " \
-    "branch, plugin, host, driver, method, pace FROM points WHERE series = ?1 AND result_id < ?2 " \
+    "branch, plugin, host, driver, method, pace, host_call_ns FROM points WHERE series = ?1 AND "  \
+    "result_id < ?2 "                                                                              \
     "AND " condition " ORDER BY result_id DESC"
 
 static char *text_or_null(const struct query *query, int column)
@@ -52,7 +53,8 @@ static struct series_point read_point(const struct query *row)
                                  .host = text_or_null(row, 10),
                                  .driver = text_or_null(row, 11),
                                  .method = enum_of(row, 12, timing_method_names),
-                                 .pace = enum_of(row, 13, pace_names)};
+                                 .pace = enum_of(row, 13, pace_names),
+                                 .host_call_ns = real_or_nan(row, 14)};
 }
 
 static void reverse_points(struct series *series)

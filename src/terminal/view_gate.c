@@ -48,7 +48,8 @@ void view_gate(const struct run *run)
         enum side side = result->gate ? result->gate->side : SIDE_CANDIDATE;
         AUTO(free) char *label = xasprintf("%s (%s)", result->kernel, enum_name(side_names, side));
         if (result->compile_log || result->log ||
-            (side == SIDE_CANDIDATE && (result_weakness(result) || result_host_work(result))))
+            (side == SIDE_CANDIDATE && (result_weakness(result) || result_host_work(result) ||
+                                        result_warning(result, "looser_tolerance"))))
             view_notes(result, label, &said);
     }
 }

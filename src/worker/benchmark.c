@@ -180,7 +180,7 @@ int benchmark_end(struct benchmark *benchmark, int status, struct error *err)
     verifier_report(&benchmark->verifier, benchmark->result);
     report_cuda_error(benchmark->program, benchmark->result);
     if (benchmark->result->status == STATUS_OK)
-        benchmark->program->plugin->last_passed = benchmark->program->variant->name;
+        program_passed(benchmark->program);
     if (result_timing(benchmark->result))
         conclude(benchmark);
     return 0;

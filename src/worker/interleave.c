@@ -55,10 +55,16 @@ static int get_ready(struct interleaving *turns, enum side side, struct error *e
     return 0;
 }
 
-/* A side that runs nothing on the GPU would be infinitely fast by that clock. */
+/* By that clock, a side that runs nothing on the GPU would be infinitely fast. And the concurrent trace
+ * would slow a side of many blocks more than the other. */
 static bool has_gpu_clock(const struct program *program)
 {
     const struct trace_notes *trace = program_trace(program);
+    double blocks = 0;
+    LIST_EACH(launch, trace->launches)
+        blocks += (double)launch->first.grid[0] * launch->first.grid[1] * launch->first.grid[2];
+    if (program->plan.method == METHOD_CONCURRENT_TRACE && blocks >= MANY_BLOCKS)
+        return false;
     return !program->device->tracing || trace->launches.count || noted_ns(&trace->unseen, 0) > 0;
 }
 

@@ -71,7 +71,8 @@ int measure_warm_up(struct program *program, const struct options *options, enum
     const struct device *device = program->device;
     SCOPED(samples_clear) struct samples discarded = {0};
     double least_s = device->least_warm_s;
-    if (options->pace == PACE_SUSTAINED && program->plan.pace == PACE_SUSTAINED)
+    if (program->plan.pace == PACE_SUSTAINED &&
+        (options->pace == PACE_SUSTAINED || !device->info.integrated))
         least_s = fmax(least_s, fmin(sustained_warm_up_s, options->timeout_s / 8));
     struct stopping_rule rule = {
         .tick_ns = device->tick_ns,
@@ -184,7 +185,7 @@ void measure_conclude(const struct program *program, struct result *result)
     result->pace = throttled ? PACE_SUSTAINED : program->plan.pace;
     if (result->timings.gpu && !feature_available(&program->device->info.features, "tracing"))
         result->timings.gpu->method = METHOD_EVENTS_ALONE;
-    result->host_call_ns = noted_ns(&program->notes.host_calls, 0);
+    result->host_call_ns = noted_host_call_ns(&program->notes);
     program->device->ops->list_launches(program, result);
     add_launcher_warnings(program, result);
 }

@@ -73,13 +73,13 @@ def test_ceilings_of_a_busy_cpu_are_not_kept(start_daemon):
 
 
 @pytest.mark.parametrize(
-    ("cache", "warning", "share"),
-    [("cold", "drift", 1), ("hot", "drift", None), ("cold", "faster_than_hardware", 1.25)],
+    ("cache", "warning", "over", "share"),
+    [("cold", "drift", 1.1, 1), ("cold", "drift", 2, None), ("hot", "drift", 1.1, None), ("cold", "faster_than_hardware", 1.1, 1.1)],
 )
-def test_a_share_passes_1_only_where_the_hardware_cannot_explain_it(daemon, cache, warning, share):
+def test_a_share_passes_1_only_where_the_hardware_cannot_explain_it(daemon, cache, warning, over, share):
     install(daemon)
     run = daemon.run(kernel="twice/plain", **QUICK | {"cache": cache})
-    ceilings = json.dumps({"copy_gbps": run["results"][0]["gbps"] / 1.25})
+    ceilings = json.dumps({"copy_gbps": run["results"][0]["gbps"] / over})
     warnings = json.dumps([{"code": warning, "message": "a warning"}])
     place = "'$.environment.devices[0].ceilings'"
     execute(daemon.data, f"UPDATE runs SET run = json_set(run, {place}, json(?))", ceilings)

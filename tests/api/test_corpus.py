@@ -2,13 +2,13 @@
 
 import pytest
 
-from corpus import cpu
+from corpus import cpu, held_out
 from corpus.judge import judge, surprises, tally
 
 
-@pytest.mark.parametrize("part", [cpu], ids=["cpu"])
-def test_no_wrong_kernel_passes_in_silence_and_right_ones_pass(daemon, part):
-    outcomes = [each for problem in part.labelled_problems() for each in judge(daemon, problem)]
+def test_no_wrong_kernel_passes_in_silence_and_right_ones_pass(daemon):
+    problems = [*cpu.labelled_problems(), *held_out.labelled_problems()]
+    outcomes = [each for problem in problems for each in judge(daemon, problem)]
     right, wrong = tally(outcomes, right=True), tally(outcomes, right=False)
     listed = "\n".join(surprises(outcomes))
     assert not wrong["passed"] and not right["failed"], listed

@@ -25,14 +25,17 @@ static void *driver(const char *name)
 }
 
 /* The GPU adds the first `on_gpu` elements, and the host adds the rest and then dawdles. */
-void add(const float *a, const float *b, float *c, int64_t n, int64_t on_gpu, int sleep_us)
+void add(const float *a, const float *b, float *c, int64_t n, int64_t on_gpu, int sleep_us,
+         int period)
 {
+    static int calls;
     int (*launch)(const char *, int, int, int, int, int, int, int, void *, void **) =
         driver("cuLaunchKernel");
     launch("vector_add", 1, 1, 1, 1, 1, 1, 0, 0, (void *[]){&a, &b, &c, &on_gpu});
     for (int64_t i = on_gpu; i < n; i++)
         c[i] = a[i] + b[i];
-    usleep(sleep_us);
+    if (sleep_us && ++calls % period == 0)
+        usleep(sleep_us);
 }
 """
 PTX = """.version 8.2
@@ -53,8 +56,8 @@ def upload_plain(daemon):
     return upload(daemon, ("mine.ptx", PTX), step)
 
 
-def upload_launcher(daemon, on_gpu="n / 2", sleep_us=2000):
-    arguments = [*"abc", {"i64": "n"}, {"i64": on_gpu}, {"i32": sleep_us}]
+def upload_launcher(daemon, on_gpu="n / 2", sleep_us=2000, period=1):
+    arguments = [*"abc", {"i64": "n"}, {"i64": on_gpu}, {"i32": sleep_us}, {"i32": period}]
     return upload(daemon, build_c(LAUNCHER, "-ldl"), {"call": "add", "args": arguments})
 
 
@@ -84,6 +87,37 @@ def test_a_launcher_that_works_on_the_host_is_never_called_faster(fake_driver):
     for form in "json", "markdown", "junit":
         assert "its time on the host" in daemon.get(f"/runs/{gate['id']}?format={form}").text
     assert "its time on the host" in kgauge("show", str(gate["id"]), "--data", daemon.data).stdout
+
+
+def test_work_on_the_host_at_every_twelfth_call_counts_in_exports_and_history(fake_driver):
+    daemon = fake_driver.start()
+    request = {"kernel": "vector_add/mine", "params": {"n": 1000}, "iterations": 60}
+    for launcher in [("n", 0)] * 5 + [("n / 2", 12000, 12)] * 3:
+        upload_launcher(daemon, *launcher)
+        run = daemon.run(**request)
+    (result,) = run["results"]
+    assert "host_work" in warning_codes(result)
+    assert result["host_call_ns"] > 800e3
+    (entry,) = daemon.get(f"/runs/{run['id']}?format=bencher").json.values()
+    assert entry["latency"]["value"] == pytest.approx(result["host_call_ns"])
+    (series,) = daemon.get("/history").expect(200)["series"]
+    assert series["points"][-1]["host_call_ns"] == pytest.approx(result["host_call_ns"])
+    assert [(each["index"], each["ratio"] > 100) for each in series["changes"]] == [(5, True)]
+
+
+def test_a_stripped_cuda_library_is_loaded_once_for_each_variant(fake_driver):
+    source = LAUNCHER + """
+    #include <stdio.h>
+    __attribute__((section(".nv_fatbin"), used)) static const char image[] = "kernels";
+    __attribute__((constructor)) static void announce(void) { puts("loaded"); fflush(stdout); }
+    """
+    step = {"call": "add", "args": [*"abc", {"i64": "n"}, {"i64": "n"}, {"i32": 0}, {"i32": 1}]}
+    variants = [{"problem": "vector_add", "name": name, "steps": [step]} for name in "pq"]
+    daemon = fake_driver.start()
+    daemon.upload(build_c(source, "-ldl"), {"name": "mine", "variants": variants})
+    run = daemon.run(kernel=["vector_add/p", "vector_add/q"], params={"n": [8, 9, 10]}, iterations=3)
+    assert [result["status"] for result in run["results"]] == ["ok"] * 6
+    assert sum(result.get("log", "").count("loaded") for result in run["results"]) == 2
 
 
 @pytest.fixture
@@ -139,6 +173,16 @@ def test_a_comparison_does_not_blame_the_code_for_the_way_of_timing(measured):
         query = {"a": first, "b": store_again(daemon, run, 1.1, *way)}
         (row,) = daemon.get("/compare", query=query).expect(200)["rows"]
         assert (row["advice"], row.get("message")) == (advice, message)
+
+
+def test_a_sustained_time_beside_a_burst_is_flagged(fake_driver):
+    daemon = fake_driver.start()
+    run = daemon.run(**ADD | {"params": {"n": 50000, "block": [128, 256]}})
+    run["results"][1]["pace"] = "sustained"
+    body = {"source": "a test", "run": run}
+    body["samples"] = daemon.get(f"/runs/{run['id']}/samples").json["results"]
+    results = daemon.post("/imports", body).expect(201)["results"]
+    assert ["paces_differ" in warning_codes(result) for result in results] == [False, True]
 
 
 def test_csv_names_the_method_and_the_pace(measured):

@@ -36,6 +36,7 @@ const WARNING_TITLES = {
   looser_tolerance: 'This variant has a looser tolerance',
   fixed_inputs: 'The check used one set of inputs',
   references_differ: 'These results had different references',
+  paces_differ: 'These results were timed at different paces',
   ranked_apart: 'This is ranked apart from the others',
   default_tolerance: 'The default tolerance was used',
   many_launches: 'Not every launch is covered',

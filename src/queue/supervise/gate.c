@@ -7,6 +7,7 @@ struct first_failure {
     size_t index;
     struct comparison comparison;
     char *message;
+    bool by_host_work;
 };
 
 /* What the worker has reported of the present case's baseline. */
@@ -73,7 +74,8 @@ static void add_first_round(const struct first_failure *failure, struct gate_cas
         return;
     /* If the first worker found the candidate slower and the second finds it faster, the case
      * passes but is not called faster. */
-    if (judged->verdict == VERDICT_FASTER && failure->comparison.ratio > 1)
+    if (judged->verdict == VERDICT_FASTER &&
+        (failure->comparison.ratio > 1 || failure->by_host_work))
         judged->verdict = VERDICT_PASS;
     string_replace(&judged->message,
                    xasprintf("%s%sa fresh worker did not confirm the first one's finding that %s",
@@ -106,8 +108,8 @@ static int take_result(void *context, const struct result *result, const struct 
     struct evidence evidence = {&candidate, baseline.given ? &baseline.result : NULL,
                                 baseline.compared ? &baseline.comparison : NULL};
     if (judge_case(&gate->job->gate->rule, point, &evidence, &judged) && !failure) {
-        *LIST_ADD(gate->failures) =
-            (struct first_failure){index, judged.comparison, STEAL(judged.message)};
+        *LIST_ADD(gate->failures) = (struct first_failure){
+            index, judged.comparison, STEAL(judged.message), result_host_work(&candidate)};
         return 0;
     }
     if (failure)

@@ -10,6 +10,12 @@ static double largest_rounding(enum dtype type)
     return type == DTYPE_bf16 ? 0.15 : type == DTYPE_f16 ? 0.05 : 0.02;
 }
 
+/* For errors that all lie to one side: about what cutting values short to bf16 gives. */
+static double largest_lean(enum dtype type)
+{
+    return type == DTYPE_bf16 ? 0.02 : 0.008;
+}
+
 struct error_survey {
     double relative, of_ordinary, blamed, zeros; /* the largest error of each kind */
     size_t zero_count;
@@ -78,8 +84,10 @@ void need_add(struct need *need, const struct output *output, const struct asses
         return;
     need->absolute = fmax(need->absolute, lost ? survey.blamed : 0);
     need->wants_relative |= !lost;
-    need->is_bug |= survey.of_ordinary > largest_rounding(output->spec->type) ||
-                    assessment->fault == FAULT_UPDATE || is_isolated(output, assessment, &survey);
+    bool leans = lost || fabs(assessment->lean) > 0.9;
+    need->is_bug |=
+        survey.of_ordinary > (leans ? largest_lean : largest_rounding)(output->spec->type) ||
+        assessment->wrong_change || is_isolated(output, assessment, &survey);
 }
 
 /* Half as much again, for other seeds and orders of summing, and then up to one digit. */
@@ -102,15 +110,32 @@ bool need_tolerance(const struct need *need, bool of_integers, struct tolerance 
     return !need->is_bug && (tolerance->relative > 0 || tolerance->absolute > 0);
 }
 
-bool integers_may_round(const struct problem *problem, const struct buffer_spec *spec)
+static double range_of(enum dtype type, const void *values, size_t count)
 {
-    bool from_floats = false;
-    LIST_EACH(buffer, problem->buffers) {
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < MIN(count, SAMPLE_SIZE); i++) {
+        double value = value_at(type, values, sample_index(i, count));
+        low = fmin(low, value);
+        high = fmax(high, value);
+    }
+    return high - low;
+}
+
+/* Lengths, flags, counts and indices do not round. The last two are wide, and fewer than the values
+ * that they are made from. */
+bool integers_may_round(const struct workload *workload, const struct output *output)
+{
+    const struct buffer_spec *spec = output->spec;
+    bool one_for_each_float = false;
+    for (size_t i = 0; i < workload->problem->buffers.count; i++) {
+        const struct buffer_spec *buffer = &workload->problem->buffers.items[i];
         if (string_equal(buffer->length, spec->name))
             return false;
-        from_floats |= role_is_input(buffer->role) && dtype_is_float(buffer->type);
+        one_for_each_float |= role_is_input(buffer->role) && dtype_is_float(buffer->type) &&
+                              workload->counts[i] == output->count;
     }
-    return dtype_size(spec->type) <= 2 || from_floats;
+    return (dtype_size(spec->type) <= 2 || one_for_each_float) &&
+           range_of(spec->type, output->truth, output->count) > INTEGER_NEAR_MISS;
 }
 
 /* An input, cut into groups that each give a like share of the output. A group's values lie side by
@@ -150,7 +175,10 @@ bool wrong_only_in_ties(const struct workload *workload, enum input_set set,
 {
     for (size_t i = 0; i < workload->problem->buffers.count; i++) {
         const struct buffer_spec *spec = &workload->problem->buffers.items[i];
-        for (size_t way = 0; way < 3 + rows->count && role_is_input(spec->role); way++) {
+        bool has_choices =
+            role_is_input(spec->role) && spec != output->spec &&
+            range_of(spec->type, workload_input(workload, set, i), workload->counts[i]) > 0;
+        for (size_t way = 0; way < 3 + rows->count && has_choices; way++) {
             size_t count = way == 0 ? 1 : way < 3 ? output->count : rows->items[way - 3];
             struct groups groups = {spec->type, workload_input(workload, set, i), count,
                                     workload->counts[i] / count, way == 2};

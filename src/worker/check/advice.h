@@ -21,7 +21,7 @@ void need_add(struct need *need, const struct output *output, const struct asses
 bool need_tolerance(const struct need *need, bool of_integers, struct tolerance *tolerance);
 
 /* Whether integers that are a little off could come of rounding another way, as pixels can. */
-bool integers_may_round(const struct problem *problem, const struct buffer_spec *spec);
+bool integers_may_round(const struct workload *workload, const struct output *output);
 
 /* Whether each wrong element is an index that picks an input value equal to the one that the truth
  * picks, as where an argmax breaks a tie the other way. */

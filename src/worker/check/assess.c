@@ -238,7 +238,11 @@ static void assess_bias(const struct output *output, const struct trends *trends
     double terms = fmax(output->terms, output->sensitivity ? output->sensitivity->terms : 0);
     double sensitive = trends->outward.sizes > 0 ? trends->moves / trends->outward.sizes : 0;
     double absorbed = (type == DTYPE_f64 ? unit : rounding_unit(DTYPE_f32)) * terms / 6;
-    double limit = narrow ? 1.25 * unit : output->before ? 6 * unit : least_relative(type);
+    double limit = narrow ? 1.25 * unit : least_relative(type);
+    /* Many small steps can each lean by a rounding, but not by much of the change that they make. */
+    if (output_takes_steps(output))
+        limit =
+            fmin(limit, fmax(6 * unit, output->usual_change / output_ordinary_size(output) / 50));
     double noticed = narrow ? unit / 50 : output->before ? 2 * unit : least_relative(type) / 14;
     /* Elements that all share one sum, as a scan's do, share its random error too. */
     if (2 * terms > (double)output->count)
@@ -252,17 +256,19 @@ static void assess_bias(const struct output *output, const struct trends *trends
         assessment->doubts.bias = mean_error(lean);
 }
 
+static bool change_is_off_by(const struct trends *trends, double share)
+{
+    return trends->changed >= LEAST_PATTERN && fabs(mean_error(&trends->onward)) > share;
+}
+
 /* An update of a step or two in the last digit is within any allowance, and so is leaving it out.
  * Summed over the elements, the change that was made must still be the true one. */
 static void assess_update(const struct trends *trends, struct assessment *assessment)
 {
-    double off = mean_error(&trends->onward);
-    if (trends->changed < LEAST_PATTERN)
-        return;
-    if (fabs(off) > 0.45)
+    if (change_is_off_by(trends, 0.45))
         assessment->fault = FAULT_UPDATE;
-    else if (fabs(off) > 0.04 && fabs(one_sidedness(&trends->onward)) > 0.8)
-        assessment->doubts.update = off;
+    else if (change_is_off_by(trends, 0.04) && fabs(one_sidedness(&trends->onward)) > 0.8)
+        assessment->doubts.update = mean_error(&trends->onward);
 }
 
 /* Whether the output is a hundred times nearer to the truth for coarse inputs than to the truth. */
@@ -317,10 +323,14 @@ struct assessment assess(const struct output *output)
     if (counts.wrong.count)
         assessment = (struct assessment){FAULT_ELEMENTS, counts.wrong, counts.nan,
                                          counts.wrong_zeros.count == counts.wrong.count};
+    else if (output->rule == RULE_MEASURED && output_takes_steps(output))
+        assessment.doubts.steps = counts.largest_borrowed;
     else if (output->rule == RULE_MEASURED)
         assess_small_elements(output, &counts, &assessment);
     else if (is_many(output, counts.zeros.count))
         assessment = (struct assessment){FAULT_SMALL, counts.zeros, .all_zeros = true};
+    else
+        assessment.doubts.small = counts.largest_borrowed;
     if (!is_float || !output->truth || counts.nan.count)
         return assessment;
 
@@ -329,6 +339,7 @@ struct assessment assess(const struct output *output)
         double outward = one_sidedness(&trends.outward), upward = one_sidedness(&trends.upward);
         if (trends.differing >= 2 * (size_t)LEAST_PATTERN)
             assessment.lean = fabs(outward) > fabs(upward) ? outward : upward;
+        assessment.wrong_change = change_is_off_by(&trends, 0.2);
         if (!assessment.fault)
             assess_trends(output, &trends, &assessment);
     }

@@ -19,6 +19,7 @@ struct doubts {
     double terms;  /* the mean error, in terms of the sum, where it could be a missing term */
     double update; /* the error in the change, as a part of the change */
     double small;  /* the largest error in small elements that were excused on little evidence */
+    double steps; /* the largest error in an update that only many steps' roundings would explain */
 };
 
 struct assessment {
@@ -27,6 +28,7 @@ struct assessment {
     struct tally nan;   /* among those */
     bool all_zeros;     /* they are zeros where the truth is not */
     double lean;        /* from -1 to 1: how far the errors all lie to one side */
+    bool wrong_change;  /* an update as a whole is far from the true one */
     struct doubts doubts;
 };
 

@@ -19,8 +19,9 @@ static const struct {
                              "make it inout if that is meant"},
     [CAUSE_read_out_of_bounds] = {"depend on memory read out of bounds, just outside a buffer",
                                   NULL},
-    [CAUSE_scratch_dependence] = {"depend on what scratch memory held before the launch",
-                                  "clear it with a memset step, or give it a fill"},
+    [CAUSE_scratch_dependence] =
+        {"depend on what scratch memory held before the launch",
+         "clear it with a memset step, or give it a fill, which also keeps what setup writes"},
     [CAUSE_output_dependence] = {"depend on what the output held before the launch",
                                  "clear it with a memset step, or make it inout"},
     [CAUSE_shared_dependence] =

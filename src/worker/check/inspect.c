@@ -151,7 +151,8 @@ static void explain(const struct inspection *inspection, const struct examined *
     if (finding->cause == CAUSE_mismatch && !dtype_is_float(output->spec->type)) {
         bool ties =
             wrong_only_in_ties(inspection->workload, inspection->set, output, &wrong, &rows);
-        finding->need.is_bug |= ties || confined || !integers_may_round(problem, output->spec);
+        finding->need.is_bug |=
+            ties || confined || !integers_may_round(inspection->workload, output);
         if (ties)
             finding->pattern =
                 "each picks an input value equal to the one that the reference picks, so these are "
@@ -181,10 +182,15 @@ static void classify(const struct inspection *inspection, const struct buffer *b
 static void note_pass(const struct examined *examined, struct output_pass *pass)
 {
     const struct doubts *doubts = &examined->assessment.doubts;
-    pass->needed_probes |= examined->output.by_default && examined->output.rule != RULE_QUICK;
+    const struct output *output = &examined->output;
+    pass->needed_probes |= output->by_default && output->rule != RULE_QUICK;
     pass->doubts =
         (struct doubts){doubts->bias ?: pass->doubts.bias, doubts->terms ?: pass->doubts.terms,
-                        doubts->update ?: pass->doubts.update, doubts->small ?: pass->doubts.small};
+                        doubts->update ?: pass->doubts.update, doubts->small ?: pass->doubts.small,
+                        doubts->steps ?: pass->doubts.steps};
+    pass->inexact |=
+        output->spec->order == ORDER_ANY && output->truth &&
+        values_differ(output->spec->type, output->actual, output->truth, output->count).count;
 }
 
 static int inspect_output(const struct inspection *inspection, const struct buffer *buffer,

@@ -6,6 +6,7 @@
 /* How an output came to pass. */
 struct output_pass {
     bool needed_probes;
+    bool inexact; /* set only for an output in any order */
     struct doubts doubts;
 };
 

@@ -1,5 +1,7 @@
 #include "worker/check/locate.h"
 
+#include <math.h>
+
 enum { EARLIEST_LIMIT = 1 << 16, PERIOD_LIMIT = 1 << 20, RUN_LIMIT = 3 };
 
 void wrong_elements_add(struct wrong_elements *wrong, size_t index)
@@ -34,6 +36,12 @@ length_list likely_row_lengths(const struct program *program, const struct probl
     return lengths;
 }
 
+/* Whether so many elements would seldom all lie in so small a share of the output by chance. */
+static bool is_unlikely(size_t places, size_t of, size_t elements)
+{
+    return pow((double)places / (double)of, (double)elements) < 1e-3;
+}
+
 /* The offsets, within every `period` elements, at which the wrong ones lie. */
 struct repetition {
     size_t period, offsets, run_count;
@@ -63,7 +71,8 @@ static bool find_repetition(const struct wrong_elements *wrong, size_t period,
         found->runs[found->run_count - 1].last = offset;
         found->offsets++;
     }
-    return 2 * found->offsets <= period && wrong->earliest.count >= 2 * found->offsets + 2;
+    return 2 * found->offsets <= period && wrong->earliest.count >= 2 * found->offsets + 2 &&
+           is_unlikely(found->offsets, period, wrong->earliest.count - found->offsets - 1);
 }
 
 /* The better of two is the one that leaves less of the output under suspicion. */
@@ -129,7 +138,8 @@ bool locate(const struct wrong_elements *wrong, size_t count, const length_list 
         return true;
     if (span <= count / 2 || (dense && 10 * span < 9 * count)) {
         describe_span(first, wrong->last, count, rows, words);
-        return true;
+        bool at_an_end = first == 0 || wrong->last == count - 1;
+        return is_unlikely(span, count, wrong->count - !at_an_end);
     }
     text_add(words, dense ? "throughout" : "scattered throughout");
     return false;

@@ -18,6 +18,6 @@ typedef LIST(size_t) length_list;
 length_list likely_row_lengths(const struct program *program, const struct problem *problem);
 
 /* Adds words such as "in the last 3 elements" or "at offsets 0 and 255 of every 256", for an output
- * of `count` elements. Returns whether they are confined to such a place. */
+ * of `count` elements. Returns whether they are confined to such a place, and not by chance. */
 bool locate(const struct wrong_elements *wrong, size_t count, const length_list *rows,
             struct text *words);

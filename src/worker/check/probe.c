@@ -12,6 +12,7 @@
 
 #include "worker/check/capture.h"
 #include "worker/check/values.h"
+#include "worker/program/channel.h"
 #include "worker/program/fill.h"
 #include "worker/program/memory_limit.h"
 
@@ -64,7 +65,30 @@ struct move {
     char *to;
     double step;
     uint64_t key;
+    double low, high; /* of a sample of the values */
 };
+
+static void find_range(struct move *move, size_t count)
+{
+    move->low = INFINITY;
+    move->high = -INFINITY;
+    for (size_t i = 0; i < MIN(count, SAMPLE_SIZE); i++) {
+        double value = value_at(move->type, move->from, sample_index(i, count));
+        move->low = fmin(move->low, value);
+        move->high = fmax(move->high, value);
+    }
+}
+
+/* The reference may use a value to index a table, so none leaves the range that it has been given. Only
+ * in a range too narrow for either move does a value go towards zero. */
+static double move_within_range(const struct move *move, double value, double share)
+{
+    double low = MIN(move->low, value), high = MAX(move->high, value);
+    double first = value * (1 + share), second = value * (1 - share);
+    return first >= low && first <= high     ? first
+           : second >= low && second <= high ? second
+                                             : value * (1 - fabs(share));
+}
 
 /* By one to three steps, up or down. */
 static void move_part(void *context, size_t part, size_t start, size_t end)
@@ -77,7 +101,8 @@ static void move_part(void *context, size_t part, size_t start, size_t end)
         dtype_load(move.type, move.from + at * size, values, count);
         for (size_t i = 0; i < count; i++) {
             double random = (double)(int32_t)fill_random_bits(move.key, at + i) * 0x1p-30;
-            values[i] *= 1 + move.step * (random + copysign(1, random));
+            values[i] =
+                move_within_range(&move, values[i], move.step * (random + copysign(1, random)));
         }
         dtype_store(move.type, values, move.to + at * size, count);
     }
@@ -141,6 +166,7 @@ static int take_probe(struct prober *prober, size_t number, size_t total, struct
             prober->moved.data, prober->step, fill_random_bits(number, buffer->index + 1)};
         if (!may_move(prober, buffer))
             continue;
+        find_range(&move, buffer->count);
         host_parallel(buffer->count, move_part, &move);
         TRY(buffer_write(buffer, move.to, err));
     }
@@ -247,6 +273,9 @@ static int plan_probes(struct prober *prober, const buffer_list *buffers, size_t
         bool moves = may_move(prober, buffer);
         if (moves || is_float_output(buffer->spec))
             prober->step = fmax(prober->step, 2 * rounding_unit(buffer->spec->type));
+        if (moves)
+            workload->probes[prober->set].widest_input =
+                MAX(workload->probes[prober->set].widest_input, dtype_size(buffer->spec->type));
         largest = moves ? MAX(largest, buffer->memory.size) : largest;
         if (!is_float_output(buffer->spec))
             continue;
@@ -284,14 +313,22 @@ static int take_probes(struct prober *prober, size_t probes, struct error *err)
     TRY(find_coarse_truth(prober, err));
     for (size_t i = 0; i < workload->problem->buffers.count; i++)
         summarise_moves(&workload->probes[prober->set].of[i]);
-    return program_finish(prober->reference, err);
+    TRY(program_finish(prober->reference, err));
+    program_passed(prober->reference);
+    return 0;
 }
 
-static int save_outputs(const struct program *program, struct outputs *saved, struct error *err)
+/* A variant's setup may have put something in filled scratch, which loading the reference refills. */
+static bool is_overwritten(const struct buffer_spec *spec)
+{
+    return role_is_output(spec->role) || (spec->role == ROLE_SCRATCH && spec->fill);
+}
+
+static int save_buffers(const struct program *program, struct outputs *saved, struct error *err)
 {
     LIST_EACH(buffer, *program->buffers) {
         const void *view;
-        if (!role_is_output(buffer->spec->role))
+        if (!is_overwritten(buffer->spec))
             continue;
         TRY(host_array_make(&saved->values[buffer->index], buffer->memory.size, err));
         TRY(buffer_read(buffer, &view, err));
@@ -300,11 +337,11 @@ static int save_outputs(const struct program *program, struct outputs *saved, st
     return 0;
 }
 
-static int restore_outputs(const struct program *program, const struct outputs *saved,
+static int restore_buffers(const struct program *program, const struct outputs *saved,
                            struct error *err)
 {
     LIST_EACH(buffer, *program->buffers)
-        if (role_is_output(buffer->spec->role))
+        if (is_overwritten(buffer->spec))
             TRY(program->device->ops->write(program->device, buffer->memory.address,
                                             saved->values[buffer->index].data, buffer->memory.size,
                                             err));
@@ -319,13 +356,17 @@ int probe_reference(struct workload *workload, enum input_set set, struct progra
     size_t probes;
     int status = plan_probes(&prober, program->buffers, &probes, err);
     if (status == 0) {
-        TRY(save_outputs(program, &saved, err));
+        TRY(save_buffers(program, &saved, err));
+        const char *running = channel_set_reference(workload->reference_name);
+        channel_stage("running the reference on slightly changed inputs");
         status = take_probes(&prober, probes, err);
+        channel_set_reference(running);
+        channel_stage("checking");
         if (status < 0 && err->kind == ERROR_FAULT)
             return error_prefix(err, "the reference, %s, on slightly changed inputs",
                                 workload->reference_name);
         TRY(workload_give_inputs(workload, set, program, err));
-        TRY(restore_outputs(program, &saved, err));
+        TRY(restore_buffers(program, &saved, err));
     }
     if (status < 0)
         probes_clear(&workload->probes[set]);

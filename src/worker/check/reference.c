@@ -78,6 +78,7 @@ static int compute_truth(struct workload *workload, const struct reference_choic
     channel_stage("computing the truth");
     TRY(take_outputs(workload, program, err));
     TRY(program_finish(program, err));
+    program_passed(program);
     workload->has_truth = true;
     return 0;
 }

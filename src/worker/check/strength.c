@@ -91,6 +91,11 @@ static bool input_would_pass(const struct workload *workload, enum input_set set
             values_differ(spec->type, input, output->truth, output->count).count);
 }
 
+static const void *shifted_truth(const struct output *output)
+{
+    return (const char *)output->truth + dtype_size(output->spec->type);
+}
+
 enum plain_answer { ZEROS, UNCHANGED, COPIED, CONSTANT, SHIFTED, PLAIN_ANSWERS };
 static const char *const plain_answers[] = {"writes only zeros to", "does nothing to",
                                             "copies an input to", "writes one constant to",
@@ -113,8 +118,7 @@ static bool plain_answer_passes(const struct workload *workload, enum input_set 
         return varied && constant_would_pass(output, middle_element(output));
     default:
         return varied && output->spec->order == ORDER_FIXED &&
-               would_pass(*output, (const char *)output->truth + dtype_size(output->spec->type),
-                          output->count - 1);
+               would_pass(*output, shifted_truth(output), output->count - 1);
     }
 }
 
@@ -134,6 +138,11 @@ static bool mostly_passes(struct output output, const void *answer)
         }
     }
     return 2 * passing > differing;
+}
+
+static bool shift_would_pass(struct output output)
+{
+    return output.count-- >= LEAST_VARIED && mostly_passes(output, shifted_truth(&output));
 }
 
 /* Whether most elements do not change at all, and the rest by a step or two in the last digit. */
@@ -196,6 +205,11 @@ static void warn_of_doubts(const char *name, const struct doubts *first, const s
                     "the errors in \"%s\" could be the rounding of a long sum, but are as large as "
                     "%.2g of its terms, so a kernel that drops terms or precision could pass",
                     name, fmax(first->terms, fresh->terms));
+    if (first->steps && fresh->steps)
+        result_warn(result, "weak_check", look,
+                    "\"%s\" is off by up to %.2g, which the roundings of many small steps would "
+                    "explain, and those of one update would not",
+                    name, fmax(first->steps, fresh->steps));
     if (first->small && fresh->small)
         result_warn(result, "weak_check", look,
                     "small values of \"%s\" are off by up to %.2g, which only the size of the "
@@ -221,6 +235,11 @@ void warn_of_weak_check(const struct workload *workload, const struct tolerance 
         /* Without inputs, one constant may well be the whole task. */
         if (has_inputs && outputs[INPUTS_FIRST].count && outputs[INPUTS_FRESH].count)
             try_wrong_answers(workload, outputs, i, result);
+        if (passes[INPUTS_FIRST][i].inexact && shift_would_pass(outputs[INPUTS_FIRST]))
+            result_warn(result, "weak_check", "check it once at a smaller size",
+                        "the sorted values of \"%s\" lie within the tolerance of their neighbours, "
+                        "so a kernel that loses one and repeats another could pass",
+                        outputs->spec->name);
         warn_of_doubts(outputs->spec->name, &passes[INPUTS_FIRST][i].doubts,
                        &passes[INPUTS_FRESH][i].doubts, result);
     }

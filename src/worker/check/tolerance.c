@@ -104,25 +104,29 @@ bool tolerance_is_looser(const struct workload *workload, const struct tolerance
     return false;
 }
 
-/* Whether most of the elements that change do so by a small part of their size, as weights do in a
- * step of training. */
-static bool is_small_update(const struct output *output, const void *before)
+/* The mean change of the elements that change by a small part of their size, as weights do in a step of
+ * training. It is 0 unless most of those that change do so. */
+static double small_update(const struct output *output, const void *before)
 {
     size_t changed = 0, slightly = 0;
+    double total = 0;
     for (size_t i = 0; i < MIN(output->count, SAMPLE_SIZE); i++) {
         size_t at = sample_index(i, output->count);
         double truth = value_at(output->spec->type, output->truth, at);
         double change = fabs(truth - value_at(output->spec->type, before, at));
+        bool slight = change > 0 && isfinite(change) && change <= fabs(truth) / 16;
         changed += change > 0;
-        slightly += change > 0 && change <= fabs(truth) / 16;
+        slightly += slight;
+        total += slight ? change : 0;
     }
-    return 2 * slightly > changed;
+    return 2 * slightly > changed ? total / (double)slightly : 0;
 }
 
 void output_use_probes(struct output *output, const struct probes *probes, size_t index)
 {
     output->sensitivity = probes->of[index].moves.data ? &probes->of[index] : NULL;
     output->rule = output->sensitivity ? RULE_MEASURED : RULE_FLAT;
+    output->has_wider_inputs = probes->widest_input > dtype_size(output->spec->type);
 }
 
 struct output output_new(const struct workload *workload, enum input_set set,
@@ -148,8 +152,10 @@ struct output output_new(const struct workload *workload, enum input_set set,
     if (!is_truth)
         return output;
     const void *before = workload_input(workload, set, index);
-    if (spec->role == ROLE_INOUT && spec->order == ORDER_FIXED && is_small_update(&output, before))
-        output.before = before;
+    if (spec->role == ROLE_INOUT && spec->order == ORDER_FIXED)
+        output.usual_change = small_update(&output, before);
+    output.before = output.usual_change > 0 ? before : NULL;
+    output.low_scale = expected->sizes[index].low_scale;
     output.by_default = true;
     output.rule = RULE_QUICK;
     return output;
@@ -160,6 +166,11 @@ double output_ordinary_size(const struct output *output)
     const struct sensitivity *sensitivity = output->sensitivity;
     return sensitivity && sensitivity->high ? fmin(output->scale, 2 * sensitivity->high)
                                             : output->scale;
+}
+
+bool output_takes_steps(const struct output *output)
+{
+    return output->before && dtype_size(output->spec->type) >= 4;
 }
 
 double output_flat_size(const struct output *output, double truth)
@@ -225,13 +236,30 @@ static void set_measured_allowances(const struct output *output, struct block *b
     for (size_t i = 0; i < block->count; i++) {
         double size = fabs(block->truth[i]), moves = block->moves[i];
         double change = output->before ? fabs(block->truth[i] - block->before[i]) : 0;
-        double own = of_truth * MAX(size, smallest) + shares.of_moves * moves +
-                     shares.of_change * change + 3 * summing * MIN(moves, partial_sums);
+        double flat = least_relative(type) * (size + others), moved = shares.of_moves * moves;
+        /* Wider inputs need not be rounded to the output's type, so a steep function excuses less. */
+        if (output->has_wider_inputs)
+            moved =
+                MIN(moved, flat + least_relative(DTYPE_f32) / 8 * moves * (dtype_size(type) < 4));
+        double own = of_truth * MAX(size, smallest) + moved + shares.of_change * change +
+                     3 * summing * MIN(moves, partial_sums);
         /* A few probes can underrate a sensitivity by chance, though hardly 32 times over. */
         double underrated = MIN(8 * summing * MAX(others - size, 0), 32 * own);
         block->own[i] = output->flat.absolute + own;
         block->most[i] = block->own[i] + MAX(shares.of_others * others, underrated);
+        /* An update may be made of many small steps, each with its rounding. */
+        if (output_takes_steps(output))
+            block->most[i] = MAX(block->most[i], MIN(flat, output->usual_change / 50));
     }
+}
+
+/* Without probes, nothing shows whether large elements went into the small ones. So the flat rule decides,
+ * and what only the large ones excuse is in doubt. */
+static void narrow_own_allowances(const struct output *output, struct block *block)
+{
+    for (size_t i = 0; i < block->count; i++)
+        block->own[i] = output->flat.absolute +
+                        output->flat.relative * (fabs(block->truth[i]) + output->low_scale);
 }
 
 /* A double cannot tell neighbouring 64-bit integers apart. */
@@ -280,5 +308,8 @@ void block_load(const struct output *output, size_t at, size_t end, struct block
     else
         set_flat_allowances(output, output->flat.relative, output->flat.relative * output->scale,
                             block);
+    if (output->rule == RULE_FLAT && output->by_default && !output->one_bulk &&
+        output->low_scale < output->scale)
+        narrow_own_allowances(output, block);
     set_errors(output, block);
 }

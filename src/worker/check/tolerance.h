@@ -30,7 +30,10 @@ struct output {
     double scale;          /* the size of the output's ordinary elements */
     double terms;          /* how many values go into each, judging by the problem's sizes */
     bool one_bulk;         /* see values_rms() */
+    double low_scale;      /* the size of its small elements */
+    double usual_change;   /* the mean change from `before` */
     const struct sensitivity *sensitivity; /* under RULE_MEASURED */
+    bool has_wider_inputs;                 /* under RULE_MEASURED */
 };
 
 /* Sets all but `actual`. `expected` is the workload's truth for `set`, a program's own earlier
@@ -47,6 +50,9 @@ double least_relative(enum dtype type);
 /* The size of ordinary elements, with masks and sentinels left out where probes have shown them. */
 double output_ordinary_size(const struct output *output);
 
+/* Whether it is an f32 or f64 update, in which many roundings can add up and still be small. */
+bool output_takes_steps(const struct output *output);
+
 /* What the flat rule multiplies `relative` by. */
 double output_flat_size(const struct output *output, double truth);
 
@@ -59,7 +65,7 @@ struct block {
     double moves[BLOCK_ELEMENTS];  /* each element's sensitivity; set under RULE_MEASURED */
     double error[BLOCK_ELEMENTS];  /* infinite for a NaN or an infinity that is wrong */
     /* An error up to `own` is explained by the element's own size and inputs. One up to `most` is
-     * explained only by the size of other elements. They differ under RULE_MEASURED alone. */
+     * explained only by the size of other elements. They differ only by default, after probing. */
     double own[BLOCK_ELEMENTS], most[BLOCK_ELEMENTS];
 };
 

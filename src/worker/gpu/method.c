@@ -84,10 +84,11 @@ static void share_correction(struct timing_plan *a, struct timing_plan *b, doubl
 int gpu_plan_timing(struct program *const *programs, size_t count, struct error *err)
 {
     struct gpu *gpu = gpu_of(programs[0]->device);
-    bool any_by_events = false, any_sustained = false;
+    bool any_by_events = false, any_concurrent = false, any_sustained = false;
     double trace_error_ns = 0;
     for (size_t i = 0; i < count; i++) {
         any_by_events |= own_method(programs[i]) == METHOD_EVENTS;
+        any_concurrent |= own_method(programs[i]) == METHOD_CONCURRENT_TRACE;
         any_sustained |= gpu_choose_pace(programs[i]) == PACE_SUSTAINED;
     }
     if (gpu->device.tracing)
@@ -98,7 +99,9 @@ int gpu_plan_timing(struct program *const *programs, size_t count, struct error 
         bool held = !gpu_is_fenced(program);
         plan->planned_traits = plan->traits;
         plan->pace = any_sustained ? PACE_SUSTAINED : PACE_BURST;
-        plan->method = any_by_events && held ? METHOD_EVENTS : own_method(program);
+        plan->method = any_concurrent          ? METHOD_CONCURRENT_TRACE
+                       : any_by_events && held ? METHOD_EVENTS
+                                               : own_method(program);
         plan->floor_ns = gpu->concurrent_costs.empty_ns;
         plan->correction_error_ns = plan->method == METHOD_SERIAL_TRACE ? trace_error_ns : 0;
         if (held && program_has_host_code(program))

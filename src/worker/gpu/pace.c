@@ -10,6 +10,9 @@
 
 enum {
     REST_FACTOR = 2,
+    /* What the stopping rules take whatever the budget, with the launches that find traits. */
+    LEAST_LAUNCHES = 8,
+    LEAST_GATE_LAUNCHES = 24,
     FREE_WORK_NS = 100000, /* the pauses that lie between samples anyway make up for this much */
     REST_LIMIT_NS = 200000000, /* an H100's clock has recovered after half of this */
 };
@@ -19,13 +22,14 @@ static double rest_for_ns(double work_ns)
     return fmin(REST_FACTOR * fmax(work_ns - FREE_WORK_NS, 0), REST_LIMIT_NS);
 }
 
-/* Resting would lower a Jetson's clock, which follows its load. And an exact number of samples is
- * taken without rests if they might make it miss its deadline. */
+/* Resting would lower a Jetson's clock, which follows its load. And the samples that must be taken
+ * have no rests if those might make them miss the deadline. */
 enum pace gpu_choose_pace(const struct program *program)
 {
     const struct options *options = &program->job->options;
     double launch_ns = program->plan.launch_ns;
-    double launches = 2 * (double)(MAX(options->iterations, 0) + MAX(options->warmup, 0));
+    int64_t least = program->job->gate ? LEAST_GATE_LAUNCHES : LEAST_LAUNCHES;
+    double launches = 2 * (double)(MAX(options->iterations, least) + MAX(options->warmup, 0));
     bool has_time = launches * (launch_ns + rest_for_ns(launch_ns)) < 0.75e9 * options->timeout_s;
     if (options->pace != PACE_AUTO)
         return options->pace;

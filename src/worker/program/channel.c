@@ -59,9 +59,11 @@ void channel_begin_point(int64_t point)
     current_point = point;
 }
 
-void channel_set_reference(const char *reference)
+const char *channel_set_reference(const char *reference)
 {
+    const char *replaced = current_reference;
     current_reference = reference;
+    return replaced;
 }
 
 void channel_stage(const char *stage)

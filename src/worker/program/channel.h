@@ -14,8 +14,9 @@ int channel_receive(struct message *message, struct error *err);
 /* Says what the worker is about to do, for the report of a crash or a timeout. */
 void channel_begin_point(int64_t point);
 void channel_stage(const char *stage);
-/* The kernel whose code runs in the stages that follow, or NULL for the point's own. Borrowed. */
-void channel_set_reference(const char *reference);
+/* The kernel whose code runs in the stages that follow, or NULL for the point's own. Borrowed.
+ * Returns the one that it replaces. */
+const char *channel_set_reference(const char *reference);
 
 /* Sends the baseline's side of the present point. `comparison` may be NULL. */
 void channel_baseline(struct result *result, const struct samples *samples,

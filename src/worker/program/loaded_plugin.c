@@ -35,6 +35,7 @@ void loaded_plugin_free(struct loaded_plugin *plugin)
     text_clear(&plugin->image);
     string_list_clear(&plugin->exports);
     free(plugin->modules.items);
+    free(plugin->own_libraries.items);
     free(plugin);
 }
 
@@ -99,9 +100,20 @@ const char *plugin_take_cuda_error(const struct loaded_plugin *plugin)
 
 void plugin_begin_variant(struct loaded_plugin *plugin, const struct variant *variant)
 {
-    if (plugin->hides_errors && plugin->last_passed != variant->name)
+    if (plugin->hides_errors)
         plugin->library = NULL;
-    plugin->last_passed = NULL;
+    LIST_EACH(own, plugin->own_libraries)
+        if (own->variant == variant) {
+            plugin->library = own->library;
+            *own = plugin->own_libraries.items[--plugin->own_libraries.count];
+            return;
+        }
+}
+
+void plugin_keep_library(struct loaded_plugin *plugin, const struct variant *variant, void *library)
+{
+    if (plugin->hides_errors)
+        *LIST_ADD(plugin->own_libraries) = (struct own_library){variant, library};
 }
 
 static int open_library(struct loaded_plugin *plugin, struct error *err)

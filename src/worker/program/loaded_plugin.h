@@ -5,6 +5,12 @@
 
 #include <fenv.h>
 
+/* The library that one variant has used. */
+struct own_library {
+    const struct variant *variant;
+    void *library;
+};
+
 struct loaded_plugin {
     const struct job_plugin *source;
     const struct manifest *manifest; /* the job's */
@@ -18,8 +24,8 @@ struct loaded_plugin {
     /* The CUDA runtime that the library uses; NULL where it cannot be found. */
     int (*get_last_error)(void);
     const char *(*get_error_string)(int);
-    bool hides_errors;       /* it has a runtime, but its symbols are stripped */
-    const char *last_passed; /* the name of the variant that used it last, if that one passed */
+    bool hides_errors;                      /* it has a runtime, but its symbols are stripped */
+    LIST(struct own_library) own_libraries; /* if so, of the variants that last passed in theirs */
 };
 
 typedef LIST(struct loaded_plugin *) loaded_plugin_list;
@@ -40,6 +46,8 @@ int plugin_function(struct loaded_plugin *plugin, const char *name, void (**func
  * next variant. This asks for it, and so clears it. NULL if there is none. */
 const char *plugin_take_cuda_error(const struct loaded_plugin *plugin);
 
-/* Call it before finding a variant's functions. A library that hides its errors is loaded afresh,
- * unless the variant has just passed in it. */
+/* Call it before finding a variant's functions. A library that hides its errors is loaded apart for
+ * each variant, and afresh unless the variant's last use of it ended in plugin_keep_library(). */
 void plugin_begin_variant(struct loaded_plugin *plugin, const struct variant *variant);
+void plugin_keep_library(struct loaded_plugin *plugin, const struct variant *variant,
+                         void *library);

@@ -253,7 +253,13 @@ int program_load(struct program *program, uint64_t seed, struct error *err)
     plugin_begin_variant(program->plugin, program->variant);
     TRY(make_scratch(program, seed, err));
     TRY(bind_steps(program, err));
+    program->library = program->plugin->library;
     return call_setup(program, err);
+}
+
+void program_passed(const struct program *program)
+{
+    plugin_keep_library(program->plugin, program->variant, program->library);
 }
 
 bool program_setup_takes(const struct program *program, const struct buffer *buffer)

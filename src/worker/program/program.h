@@ -31,16 +31,17 @@ struct program {
     struct device *device;
     struct loaded_plugin *plugin;
     const struct variant *variant;
-    param_list names;             /* device facts and parameters */
-    buffer_list *buffers;         /* the problem's, which other programs share */
-    buffer_list scratch;          /* the variant's own */
+    void *library;        /* the plugin's handle in which its functions were found, or NULL */
+    param_list names;     /* device facts and parameters */
+    buffer_list *buffers; /* the problem's, which other programs share */
+    buffer_list scratch;  /* the variant's own */
     const struct program *lender; /* whose scratch to use, where it is alike; or NULL */
     LIST(struct action *) actions;
     struct action *teardown; /* set once setup has succeeded */
     void *state;
     femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */
     const char *compile_log;
-    const char *cuda_error; /* the first that its host code left unread in CUDA's runtime */
+    const char *cuda_error;      /* the first that its host code left unread in CUDA's runtime */
     string_list unset_variables; /* of its module: its kernels read them, and nothing sets them */
 
     struct verifier *verifier;     /* which checks some of its timed launches; see check/verify.h */
@@ -63,6 +64,9 @@ bool program_setup_takes(const struct program *program, const struct buffer *buf
 
 /* For when the inputs have changed. If setup takes one of them, calls teardown and then setup. */
 int program_renew_setup(struct program *program, struct error *err);
+
+/* Says that the variant passed, so that its library can serve it again. */
+void program_passed(const struct program *program);
 
 /* Calls the variant's teardown. It is skipped for a program that is only freed. */
 int program_finish(struct program *program, struct error *err);

@@ -46,5 +46,8 @@ struct timing_plan {
 void trace_notes_clear(struct trace_notes *notes);
 void sample_notes_clear(struct sample_notes *notes);
 
+/* The host's usual time in a call, or its mean time if some calls keep taking far longer. */
+double noted_host_call_ns(const struct sample_notes *notes);
+
 /* The trimmed mean of one of those lists; 0 if it is empty. */
 double noted_ns(const sample_list *values, double tick_ns);

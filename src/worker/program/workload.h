@@ -38,6 +38,7 @@ struct sensitivity {
 
 struct probes {
     bool tried;
+    size_t widest_input; /* the size of an element, among the inputs that were moved */
     struct sensitivity of[BUFFER_LIMIT];
 };
 
