@@ -70,13 +70,15 @@ static struct ceiling_share nearest_ceiling(const struct result *result,
 /* A ceiling is measured with one kernel, and another can pass it a little: by only reading, or by
  * leaving part of its output in the cache. Such a kernel is at the ceiling. One that passes it with a hot
  * cache, or by far, as a narrower type on tensor cores does, is not bound by it, and the share is NaN. A
- * share stays over 1 only where the hardware cannot explain it, or where another tool took the time. */
+ * share stays over 1 only where the hardware cannot explain it, or where another tool's time is far out. */
 static double sound_share(const struct result *result, const struct ceiling_share *ceiling)
 {
-    if (!(ceiling->share > 1) || result->imported || result_warning(result, "faster_than_hardware"))
+    if (!(ceiling->share > 1) || result_warning(result, "faster_than_hardware"))
         return ceiling->share;
     bool cached = ceiling->bound == CEILING_COPY && result->cache == CACHE_HOT;
-    return cached || ceiling->share > 1.15 ? NAN : 1;
+    if (!cached && ceiling->share <= 1.15)
+        return 1;
+    return result->imported ? ceiling->share : NAN;
 }
 
 void report_ceilings(struct run *run)

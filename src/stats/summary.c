@@ -85,7 +85,9 @@ double find_tick_ns(const int64_t *readings, size_t count)
     for (size_t i = 1; i < count; i++) {
         int64_t candidate = common_divisor(readings[i - 1], readings[i]);
         size_t divided = 0;
-        for (size_t j = 0; j < count && candidate > tick_ns; j++)
+        if (candidate <= tick_ns)
+            continue;
+        for (size_t j = 0; j < count; j++)
             divided += readings[j] % candidate == 0;
         if (4 * divided >= 3 * count)
             tick_ns = candidate;

@@ -74,9 +74,16 @@ def test_ceilings_of_a_busy_cpu_are_not_kept(start_daemon):
 
 @pytest.mark.parametrize(
     ("cache", "warning", "over", "share"),
-    [("cold", "drift", 1.1, 1), ("cold", "drift", 2, None), ("hot", "drift", 1.1, None), ("cold", "faster_than_hardware", 1.1, 1.1)],
+    [
+        ("cold", "drift", 1.1, 1),
+        ("cold", "drift", 2, None),
+        ("hot", "drift", 1.1, None),
+        ("cold", "faster_than_hardware", 1.1, 1.1),
+    ],
 )
-def test_a_share_passes_1_only_where_the_hardware_cannot_explain_it(daemon, cache, warning, over, share):
+def test_a_share_passes_1_only_where_the_hardware_cannot_explain_it(
+    daemon, cache, warning, over, share
+):
     install(daemon)
     run = daemon.run(kernel="twice/plain", **QUICK | {"cache": cache})
     ceilings = json.dumps({"copy_gbps": run["results"][0]["gbps"] / over})

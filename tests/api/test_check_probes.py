@@ -1,4 +1,4 @@
-"""Kernels that try the limits of probing the reference, and of the advice that follows a failure."""
+"""Kernels that try the limits of probing the reference, and of the advice after a failure."""
 
 import pytest
 
@@ -66,7 +66,7 @@ ONE_PIXEL = Family(
 )
 CROWDED = Family(
     "crowded",
-    "FOR(i, c) PUT(i, X($from) + 1000 * W(0));",
+    "FOR(i, c) PUT(i, X($from) + 1000.0 * W(0));",
     {"from": "i"},
     {"right_reversed": "c - 1 - i", "wrong_repeat": "i ?: 1"},
     [Case("close", w=uniform(1, 2))],

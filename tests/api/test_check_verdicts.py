@@ -69,7 +69,11 @@ def test_a_small_error_of_one_sign_is_called_a_likely_bug(shared_daemon):
 
 def gate(daemon, baseline, candidate):
     run = daemon.run(
-        kind="gate", baseline=f"case/{baseline}", candidate=f"case/{candidate}", threshold=0.99, budget_s=0.05
+        kind="gate",
+        baseline=f"case/{baseline}",
+        candidate=f"case/{candidate}",
+        threshold=0.99,
+        budget_s=0.05,
     )
     return run, run["cases"][0]
 
@@ -86,7 +90,9 @@ def test_in_a_gate_the_baselines_tolerance_holds(shared_daemon):
 
 @pytest.mark.parametrize("report", ["markdown", "junit", "csv"])
 def test_a_gate_says_that_its_check_is_weak(shared_daemon, report):
-    cases.upload(shared_daemon, {"truth": scale(0), "same": scale(0)}, source="verdicts.c", buffers=X_TO_Y)
+    cases.upload(
+        shared_daemon, {"truth": scale(0), "same": scale(0)}, source="verdicts.c", buffers=X_TO_Y
+    )
     run, case = gate(shared_daemon, "truth", "same")
     assert "the check is weak in 1 of 1 cases" in run["message"]
     assert case["weak_check"] and "the check is weak" in case["message"]
@@ -176,7 +182,13 @@ def test_padding_that_is_never_written_is_shown_a_way_that_works(shared_daemon):
 @pytest.mark.parametrize("has_truth", [True, False])
 def test_a_variant_that_works_now_and_then_always_fails(shared_daemon, period, has_truth):
     variants = {"seldom": call("seldom", "x", "y", N, {"i32": period})}
-    cases.upload(shared_daemon, variants | ({"truth": scale(1)} if has_truth else {}), 40000, "verdicts.c", buffers=X_TO_Y)
+    cases.upload(
+        shared_daemon,
+        variants | ({"truth": scale(1)} if has_truth else {}),
+        40000,
+        "verdicts.c",
+        buffers=X_TO_Y,
+    )
     for iterations in range(1, 7):
         result = shared_daemon.result(kernel="case/seldom", iterations=iterations, warmup=0)
         faults.assert_caught(result, "replayed")
@@ -184,7 +196,15 @@ def test_a_variant_that_works_now_and_then_always_fails(shared_daemon, period, h
 
 
 def packed(function):
-    return call(function, "state", "x", "y", N, setup={"call": "pack", "args": ["state", "w", N]}, teardown={"call": "unpack", "args": ["state"]})
+    return call(
+        function,
+        "state",
+        "x",
+        "y",
+        N,
+        setup={"call": "pack", "args": ["state", "w", N]},
+        teardown={"call": "unpack", "args": ["state"]},
+    )
 
 
 @pytest.mark.parametrize("role", ["in", "inout"])
@@ -198,5 +218,7 @@ def test_setup_is_run_again_for_new_inputs(shared_daemon, role):
 
 def test_a_setup_that_could_do_all_the_work_is_pointed_out(shared_daemon):
     buffers = [buffer("w", "f32", "in"), buffer("x", "f32", "in", fill="ramp"), X_TO_Y[1]]
-    results = check(shared_daemon, dict.fromkeys(["truth", "same"], packed("multiply")), 99, buffers)
+    results = check(
+        shared_daemon, dict.fromkeys(["truth", "same"], packed("multiply")), 99, buffers
+    )
     assert "untimed_work" in warning_codes(results["same"])

@@ -1,7 +1,5 @@
 """The check's verdicts on the labelled kernels in C. tests/bench/checking.py runs the rest too."""
 
-import pytest
-
 from corpus import cpu, held_out
 from corpus.judge import judge, surprises, tally
 

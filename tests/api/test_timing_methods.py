@@ -1,4 +1,4 @@
-"""What rankings, gates, history and comparisons make of how a result was timed, on a fake driver."""
+"""What rankings, gates, history and comparisons make of the way that a result was timed."""
 
 import copy
 import csv
@@ -106,16 +106,21 @@ def test_work_on_the_host_at_every_twelfth_call_counts_in_exports_and_history(fa
 
 
 def test_a_stripped_cuda_library_is_loaded_once_for_each_variant(fake_driver):
-    source = LAUNCHER + """
+    source = (
+        LAUNCHER
+        + """
     #include <stdio.h>
     __attribute__((section(".nv_fatbin"), used)) static const char image[] = "kernels";
     __attribute__((constructor)) static void announce(void) { puts("loaded"); fflush(stdout); }
     """
+    )
     step = {"call": "add", "args": [*"abc", {"i64": "n"}, {"i64": "n"}, {"i32": 0}, {"i32": 1}]}
     variants = [{"problem": "vector_add", "name": name, "steps": [step]} for name in "pq"]
     daemon = fake_driver.start()
     daemon.upload(build_c(source, "-ldl"), {"name": "mine", "variants": variants})
-    run = daemon.run(kernel=["vector_add/p", "vector_add/q"], params={"n": [8, 9, 10]}, iterations=3)
+    run = daemon.run(
+        kernel=["vector_add/p", "vector_add/q"], params={"n": [8, 9, 10]}, iterations=3
+    )
     assert [result["status"] for result in run["results"]] == ["ok"] * 6
     assert sum(result.get("log", "").count("loaded") for result in run["results"]) == 2
 

@@ -16,22 +16,22 @@ from pytorch import gpu_ns, import_beside, problem_points
 from support import Daemon
 
 CUBE = {"m": 4096, "n": 4096, "k": 4096}
-# problem, size, its label, rival, target
+# problem, size, its label, rival
 CONTESTS = [
-    ("vector_add", {"n": 1 << 24}, "2^24", "pytorch", 1.0),
-    ("relu", {"n": 1 << 24}, "2^24", "pytorch", 1.0),
-    ("reduce", {"n": 1 << 28}, "2^28", "cub", 0.98),
-    ("reduce_i32", {"n": 1 << 28}, "2^28", "cub", 0.98),
-    ("scan", {"n": 1 << 28}, "2^28", "cub", 0.9),
-    ("scan_exclusive", {"n": 1 << 28}, "2^28", "cub", 0.9),
-    ("histogram", {"n": 1 << 28}, "2^28", "cub", 0.95),
-    ("matmul", CUBE, "4096³", "cublas", 0.85),
-    ("matmul_f16", CUBE, "4096³", "cublas", 0.6),
+    ("vector_add", {"n": 1 << 24}, "2^24", "pytorch"),
+    ("relu", {"n": 1 << 24}, "2^24", "pytorch"),
+    ("reduce", {"n": 1 << 28}, "2^28", "cub"),
+    ("reduce_i32", {"n": 1 << 28}, "2^28", "cub"),
+    ("scan", {"n": 1 << 28}, "2^28", "cub"),
+    ("scan_exclusive", {"n": 1 << 28}, "2^28", "cub"),
+    ("histogram", {"n": 1 << 28}, "2^28", "cub"),
+    ("matmul", CUBE, "4096³", "cublas"),
+    ("matmul_f16", CUBE, "4096³", "cublas"),
 ]
 
 
 def print_row(run, contest):
-    problem, _, label, rival_name, target = contest
+    problem, _, label, rival_name = contest
     (best,) = problem_points(run).values()
     results = {result["kernel"].split("/")[1]: result for result in run["results"]}
     rival, pytorch = results[rival_name], results.get("pytorch")
@@ -42,8 +42,8 @@ def print_row(run, contest):
         f"{gpu_ns(best) / 1e3:.1f} µs",
         f"{best['gbps']:,.0f} GB/s" if on_memory else f"{best['tflops']:.1f} TFLOP/s",
         f"**{gpu_ns(rival) / gpu_ns(best):.3f}** of {rival['library']}",
-        str(target),
         f"{gpu_ns(pytorch) / gpu_ns(best):.2f}" if pytorch else "",
+        f"{max(gpu_ns(each) for each in run['results'] if each['status'] == 'ok') / 1e3:.1f} µs",
     ]
     assert best["verification"]["status"] == "passed", problem
     print("|", " | ".join(cells), "|")
@@ -63,7 +63,8 @@ def main():
         args.json.write_text(json.dumps(runs))
     print(f"{gpu['name']}, driver {gpu['versions']['driver']}, ceilings {gpu['ceilings']}\n")
     print(
-        "| best variant | size | time | rate | speed over the rival's | target | over PyTorch's |"
+        "| best variant | size | time | rate | speed over the rival's | over PyTorch's |"
+        " the slowest variant's time |"
     )
     print("| --- " * 7 + "|")
     for run, contest in zip(runs, CONTESTS, strict=True):

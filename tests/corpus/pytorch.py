@@ -149,7 +149,9 @@ class Job:
     def answer(self, question: bytearray) -> torch.Tensor:
         given = torch.frombuffer(question, dtype=self.dtype).view(-1, *self.operator.shape)
         tensors = given.to(DEVICE, torch.float64 if self.is_truth else self.dtype)
-        return self.function(*map(torch.clone, tensors)).to("cpu", self.dtype).contiguous().flatten()
+        return (
+            self.function(*map(torch.clone, tensors)).to("cpu", self.dtype).contiguous().flatten()
+        )
 
 
 def serve(folder: Path, jobs: list[Job]) -> None:
@@ -178,7 +180,12 @@ def problem(operator: Operator, kind: str, file: Path, jobs: list[Job]) -> Probl
     buffers = [
         {"name": "x", "type": kind, "count": count, "role": "in", "fill": operator.x},
         {"name": "w", "type": kind, "count": count, "role": "in", "fill": operator.w},
-        {"name": "y", "type": kind, "count": length, "role": "inout" if operator.in_place else "out"},
+        {
+            "name": "y",
+            "type": kind,
+            "count": length,
+            "role": "inout" if operator.in_place else "out",
+        },
     ]
     more = {"flops": operator.flops} if operator.flops else {}
     return Problem(f"torch_{operator.name}_{kind}", file, buffers, {}, variants, more)

@@ -92,7 +92,9 @@ def stored(sql):
 def measurements(result):
     """A stored result, less the fields that a worker may not send."""
     sent = re.findall(r"^ +WORKER\((\w+),", (ROOT / "src/model/result.c").read_text(), re.MULTILINE)
-    return json.dumps({key: value for key, value in json.loads(result).items() if key in sent}).encode()
+    return json.dumps(
+        {key: value for key, value in json.loads(result).items() if key in sent}
+    ).encode()
 
 
 def messages():

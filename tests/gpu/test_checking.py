@@ -1,9 +1,9 @@
 """A wrong kernel is never timed as right, and a right one passes, on the GPU."""
 
 import pytest
+
 from corpus import gpu
 from corpus.judge import judge, run, surprises, tally
-
 from support import build_c, build_cuda, faults
 from support.cases import N, buffer, call
 from support.gpu_plugins import launch, upload_module
@@ -64,7 +64,9 @@ def test_no_wrong_kernel_passes_in_silence_and_right_ones_pass(gpu_daemon):
 def test_a_halo_that_is_never_written_is_caught_in_every_block(gpu_daemon, kernel, blocks):
     problem = gpu.problem("blur", "f32", build_cuda(gpu.SOURCE, "cubin"))
     problem.params["c"] = 256 * blocks
-    details = {"mismatches": 2 * blocks} | ({"where": "at offsets 0 and 255 of every 256"} if blocks > 2 else {})
+    details = {"mismatches": 2 * blocks} | (
+        {"where": "at offsets 0 and 255 of every 256"} if blocks > 2 else {}
+    )
     faults.assert_caught(run(gpu_daemon, problem, [kernel], 1)[0], "shared_dependence", details)
 
 
@@ -75,7 +77,11 @@ def unset_variables(daemon, extension, variants):
         "name": "unset",
         "problems": [{"name": "unset", "params": {"n": 1024}, "buffers": buffers}],
         "variants": [
-            {"problem": "unset", "name": f"v{number}", "steps": [launch(name, ["x", "y", N]) for name in names]}
+            {
+                "problem": "unset",
+                "name": f"v{number}",
+                "steps": [launch(name, ["x", "y", N]) for name in names],
+            }
             for number, names in enumerate(variants)
         ],
     }
@@ -91,7 +97,13 @@ def unset_variables(daemon, extension, variants):
 
 @pytest.mark.parametrize("extension", ["cu", "ptx"])
 def test_a_variable_that_is_read_and_never_set_is_named(gpu_daemon, extension):
-    variants = [["reads_taps"], ["reads_table"], ["fills_table", "reads_table"], ["reads_given"], ["stages"]]
+    variants = [
+        ["reads_taps"],
+        ["reads_table"],
+        ["fills_table", "reads_table"],
+        ["reads_given"],
+        ["stages"],
+    ]
     taps, table, *others = unset_variables(gpu_daemon, extension, variants)
     assert "reads taps, which nothing sets" in taps
     assert "reads model::table, which nothing sets" in table

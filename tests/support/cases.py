@@ -17,7 +17,9 @@ def call(function: str, *args: Any, **more: Any) -> dict[str, Any]:
     return {"runs_on": "cpu", "steps": [{"call": function, "args": list(args)}], **more}
 
 
-def upload(daemon: Client, variants: dict[str, Any], n: int = 1000, source: str = "cases.c", **problem: Any) -> str:
+def upload(
+    daemon: Client, variants: dict[str, Any], n: int = 1000, source: str = "cases.c", **problem: Any
+) -> str:
     """Defines the problem `case`, with any variant `truth` as its reference. Gives the id."""
     reference = {"reference": "truth"} if "truth" in variants else {}
     manifest = {

@@ -63,7 +63,7 @@ function headline(result) {
 /** @param {[string, Timing][]} rows @returns {HTMLElement} */
 export function timingTable(rows) {
   /**
-   * @param {string} title @param {keyof Timing} name
+   * @param {string} title @param {Exclude<keyof Timing, 'method'>} name
    * @returns {import('./table.js').Column<[string, Timing]>}
    */
   const column = (title, name) => [title, ([, timing]) => format.time(timing[name]), 'number'];
