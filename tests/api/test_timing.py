@@ -78,7 +78,9 @@ def test_sampling_stops_at_the_budget_and_says_so(daemon):
 
 
 def test_drift_is_flagged(daemon):
-    assert "drift" in warning_codes(spin(daemon, 10, 200, 1000, iterations=90)["results"][0])
+    """The launches are so short that the scheduler interrupts few of them."""
+    run = spin(daemon, 1, 1, 1000, iterations=90, warmup=0, cache="hot")
+    assert "drift" in warning_codes(run["results"][0])
 
 
 def test_a_failed_setup_is_an_error_and_skips_the_teardown(daemon):
