@@ -95,6 +95,18 @@ double find_tick_ns(const int64_t *readings, size_t count)
     return (double)tick_ns;
 }
 
+void drop_interrupted(sample_list *readings, double tick_ns)
+{
+    double limit_ns = 100e3; /* far more than any timer costs, and less than a process's turn */
+    size_t kept = 0;
+    LIST_EACH(reading, *readings)
+        limit_ns = fmin(limit_ns, 4 * ((double)*reading + tick_ns));
+    LIST_EACH(reading, *readings)
+        if ((double)*reading <= limit_ns)
+            readings->items[kept++] = *reading;
+    readings->count = kept;
+}
+
 double student_t95(size_t degrees_of_freedom)
 {
     static const double table[] = {INFINITY, 12.706, 4.303, 3.182, 2.776,

@@ -46,5 +46,9 @@ double trimmed_mean(const int64_t *samples, size_t count, double tick_ns);
  * divides at least three quarters of them. */
 double find_tick_ns(const int64_t *readings, size_t count);
 
+/* Removes the readings of an empty kernel during which another process had the GPU. Taken for the
+ * timer's cost, they would make every kernel read short. None may be left. */
+void drop_interrupted(sample_list *readings, double tick_ns);
+
 /* The factor of a two-sided 95% interval. */
 double student_t95(size_t degrees_of_freedom);

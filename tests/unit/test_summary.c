@@ -67,6 +67,20 @@ static void test_the_tick_is_what_most_readings_are_multiples_of(void **state)
     assert_near(find_tick_ns((int64_t[]){0, 0, 0}, 3), 1, 0);
 }
 
+static void test_readings_that_another_process_interrupted_are_dropped(void **state)
+{
+    sample_list some = {.items = (int64_t[]){2100000, 2656, 40000, 2720}, .count = 4};
+    sample_list all = {.items = (int64_t[]){2100000, 2200000}, .count = 2};
+    sample_list coarse = {.items = (int64_t[]){0, 1024, 3072}, .count = 3};
+    drop_interrupted(&some, 32);
+    drop_interrupted(&all, 32);
+    drop_interrupted(&coarse, 1024);
+    assert_int_equal(some.count, 2);
+    assert_memory_equal(some.items, ((int64_t[]){2656, 2720}), 2 * sizeof(int64_t));
+    assert_int_equal(all.count, 0);
+    assert_int_equal(coarse.count, 3);
+}
+
 static void test_t_factors_are_those_of_the_tables(void **state)
 {
     assert_near(student_t95(1), 12.706, 0.001);
@@ -107,6 +121,7 @@ int main(void)
         cmocka_unit_test(test_equal_samples_are_no_more_precise_than_the_timer),
         cmocka_unit_test(test_a_coarse_timer_s_intervals_cover_the_truth),
         cmocka_unit_test(test_the_tick_is_what_most_readings_are_multiples_of),
+        cmocka_unit_test(test_readings_that_another_process_interrupted_are_dropped),
         cmocka_unit_test(test_t_factors_are_those_of_the_tables),
         cmocka_unit_test(test_the_interval_covers_95_percent_even_when_neighbours_are_correlated),
     };

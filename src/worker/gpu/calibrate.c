@@ -102,7 +102,10 @@ int gpu_calibrate_events(struct program *program, double *empty_ns, double *erro
         struct batch batch = {CLOCK_KIND_WALL, options->cache, MAX(readings.count, LEAST_READINGS),
                               true};
         TRY(gpu_take(program, &batch, TRACE_OFF, false, &readings, err));
-        *empty_ns = estimate_of(gpu_of(program->device), &readings, error_ns);
+        drop_interrupted(&readings, program->device->tick_ns);
+        *empty_ns = *error_ns = 0;
+        if (readings.count > 1)
+            *empty_ns = estimate_of(gpu_of(program->device), &readings, error_ns);
     } while (*error_ns > goal_ns && 2 * clock_seconds_since(start_ns) < fmin(budget_s, most_s));
     return 0;
 }

@@ -103,7 +103,8 @@ static struct trace_costs serial_costs(const struct gpu *gpu, const activity_lis
                 *LIST_ADD(marks) = (int64_t)(activity->end_ns - activity->start_ns);
             opens = !opens;
         }
-    double empty_ns = noted_ns(&marks, gpu->device.tick_ns);
+    drop_interrupted(&marks, gpu->device.tick_ns);
+    double empty_ns = marks.count ? noted_ns(&marks, gpu->device.tick_ns) : concurrent->empty_ns;
     free(marks.items);
     return (struct trace_costs){empty_ns, 1.5 * concurrent->gap_ns,
                                 empty_ns - concurrent->empty_ns};
