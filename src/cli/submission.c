@@ -30,6 +30,8 @@ const struct flag submission_flags[] = {
      "Run only the variants for this device: cpu, gpu0, ..."},
     {"timeout", "SECONDS", FIELD_NUMBER, AT(request), "The deadline of each result (default 60)",
      "timeout_s"},
+    {"priority", "N", FIELD_NUMBER, AT(request),
+     "From -100 to 100; a higher one goes first, even amid a sweep (default 0)"},
     {"seed", "N", FIELD_NUMBER, AT(request), "Of the inputs (default 1)"},
     {"input", "BUFFER=FILL", FLAG_LIST, AT(inputs),
      "Fill an input from a data set, or with zeros, ramp, normal or a JSON fill; can be repeated"},

@@ -45,6 +45,8 @@ enum message_type {
 
 /* A stage's `reference` while a gate's baseline runs. No kernel has this name. */
 #define MESSAGE_BASELINE_RUNS "baseline"
+/* The stage in which a reference that has given the truth is run again, to check one variant. */
+#define MESSAGE_STAGE_PROBING "running the reference on slightly changed inputs"
 
 /* Owns all that it points to. */
 struct message {

@@ -35,7 +35,8 @@ static const struct codec inputs_codec = {MAPPED(&fill_codec), .max = BUFFER_LIM
 #define COMMON_FIELDS                                                                           \
     FIELD(struct request, params, &sweeps_codec), FIELD(struct request, inputs, &inputs_codec), \
         FIELD(struct request, device, &name_codec), OPTIONS_FIELDS(struct request, options),    \
-        FIELD(struct request, tags, &tags_codec)
+        FIELD(struct request, tags, &tags_codec),                                               \
+        FIELD(struct request, priority, INT_IN(-100, 100), OMIT_ZERO)
 
 static const struct field request_fields[] = {
     FIELD(struct request, kind, ENUM_OF(run_kind_names)),

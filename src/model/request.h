@@ -30,6 +30,7 @@ struct request {
     struct options options;
     struct profile_options profile;
     string_map tags;
+    int64_t priority;            /* a higher one goes first */
     struct gate_request gate;    /* in the place of `kernel` */
     const char *idempotency_key; /* borrowed, and not part of the JSON; NULL for none */
 };

@@ -1,8 +1,9 @@
 /* How the queue shares out the devices. Every job that is waiting or running has a ticket, in one
- * list, oldest first, and a ticket claims each device that its job times anything on. Each device
+ * list, by priority and then by age, and a ticket claims each device that its job times anything on. Each device
  * is a lane, with a thread and a slot for one worker. A ticket can start when none of its lanes is
- * busy or claimed by an older ticket, so every device serves its jobs in order, and jobs on different
- * devices run side by side. The thread of a ticket's last lane does the job.
+ * busy or claimed by an earlier ticket, so every device serves its jobs in order, and jobs on different
+ * devices run side by side. The thread of a ticket's last lane does the job. A sweep pauses between two
+ * points when a ticket of higher priority wants one of its lanes, and its own ticket then waits again.
  *
  * Starting or ending a process disturbs timings. So a GPU's worker ends, and its spare starts, on the
  * lane's own thread, between jobs. Starting a spare also keeps the cpu busy for a while. It therefore
@@ -54,6 +55,18 @@ static lane_set await_work(struct lane *lane, bool wants_spare, struct ticket **
     return 0;
 }
 
+/* False if it was cancelled while it ran: its lane must then end it. */
+static bool wait_again(struct queue *queue, struct ticket *ticket)
+{
+    LOCKED(&queue->lock);
+    if (ticket->cancelled)
+        return false;
+    ticket->running = false;
+    string_replace(&ticket->kernel, NULL);
+    string_replace(&ticket->stage, xstrdup("paused for a run of higher priority"));
+    return true;
+}
+
 static void end_ticket(struct lane *lane, struct ticket *ticket)
 {
     pthread_mutex_lock(&lane->queue->lock);
@@ -74,11 +87,15 @@ static bool do_ticket(struct lane *lane, struct ticket *ticket)
 {
     struct error err;
     bool had_gpu = lane_take_gpu(lane, ticket, lane->slot.wake_fd, &err) == 0;
-    if (!ticket->ceilings)
-        (had_gpu ? lane_do_run : lane_drop_run)(lane, ticket);
-    else if (had_gpu)
+    bool is_run = !ticket->ceilings;
+    bool ended = had_gpu && is_run && lane_do_run(lane, ticket);
+    if (had_gpu && !is_run)
         lane_do_ceilings(lane, ticket->ceilings);
-    end_ticket(lane, ticket);
+    bool paused = had_gpu && is_run && !ended && wait_again(lane->queue, ticket);
+    if (is_run && !ended && !paused)
+        lane_drop_run(lane, ticket);
+    if (!paused)
+        end_ticket(lane, ticket);
     if (lane->slot.used)
         worker_slot_dismiss(&lane->slot);
     return had_gpu;

@@ -16,6 +16,7 @@ struct ticket {
     struct ticket *next;
     int64_t run_id;       /* negative for a measurement of ceilings */
     struct job *ceilings; /* that measurement's job; a run's is in the store */
+    int64_t priority;
     lane_set claims;
     bool running, cancelled;
     char *kernel, *stage;
@@ -42,15 +43,20 @@ struct queue {
     pthread_mutex_t lock;       /* guards all below, and the tickets */
     pthread_cond_t work;        /* a job may now be able to start */
     pthread_cond_t ended;       /* a ticket has gone */
-    struct ticket *tickets;     /* oldest first */
+    struct ticket *tickets;     /* by priority, and then oldest first */
     lane_set busy;              /* until a job's worker has gone, which is after its ticket has */
     bool stopping, stopped;
 };
 
-/* The caller of these four holds the queue's lock. */
+/* The priority in a run's request. */
+int64_t priority_of(const struct run *run);
+
+/* The caller of these five holds the queue's lock. */
 void ticket_add(struct queue *queue, struct ticket ticket);
 void ticket_remove(struct queue *queue, struct ticket *ticket);
 struct ticket *ticket_find(struct queue *queue, int64_t run_id);
+/* Whether a ticket of higher priority is waiting for one of its lanes. */
+bool ticket_is_outranked(const struct queue *queue, const struct ticket *ticket);
 /* Makes the lane's thread give up what it is waiting for. */
 void lane_wake(struct lane *lane);
 
@@ -67,10 +73,11 @@ int lane_take_gpu(struct lane *lane, struct ticket *ticket, int wake_fd, struct 
 /* A lane's thread. */
 void *lane_main(void *lane);
 
-/* These do a ticket's job on the lane's thread, and store what comes of it. */
-void lane_do_run(struct lane *lane, struct ticket *ticket);
+/* These do a ticket's job on the lane's thread, and store what comes of it. The first returns
+ * false if the run has only paused for one of higher priority, and so keeps its ticket. */
+bool lane_do_run(struct lane *lane, struct ticket *ticket);
 void lane_do_ceilings(struct lane *lane, const struct job *job);
-/* For a run that was woken before it began: it is cancelled, or stays queued for the next start. */
+/* For a run that was woken before it began or resumed: it is cancelled, or left for the next start. */
 void lane_drop_run(struct lane *lane, struct ticket *ticket);
 
 /* Runs the points that were ok under Nsight Compute, and sets the run's `report`. */

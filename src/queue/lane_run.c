@@ -14,6 +14,7 @@ struct execution_state {
     struct ticket *ticket;
     struct run run;
     struct job job;
+    bool paused;
 };
 
 static void execution_clear(struct execution_state *execution)
@@ -59,6 +60,14 @@ static int keep_result(void *context, const struct result *result, const struct 
     return save(execution, result, samples, err);
 }
 
+static bool should_pause(void *context)
+{
+    struct execution_state *execution = context;
+    LOCKED(&execution->lane->queue->lock);
+    execution->paused |= ticket_is_outranked(execution->lane->queue, execution->ticket);
+    return execution->paused;
+}
+
 /* The devices may have been measured, or their drivers changed, since the job was planned. */
 static void refresh_devices(struct lane *lane, struct job *job)
 {
@@ -84,13 +93,19 @@ static int execute(struct execution_state *execution, struct error *err)
     TRY(store_read_run(lane->queue->store, execution->ticket->run_id, RUN_ALONE, run, err));
     TRY(store_read_job(lane->queue->store, run->id, &execution->job, err));
     refresh_devices(lane, &execution->job);
-    environment_record(run, &execution->job);
-    run->state = STATE_RUNNING;
-    run->started_ms = clock_unix_ms();
-    TRY(save(execution, NULL, NULL, err));
-    const struct observer observer = {execution, note_stage, keep_result};
-    TRY(supervisors[run->kind](&lane->slot, &execution->job, &observer, err));
-    if (execution->job.profile.tool != TOOL_NCU)
+    if (run->state == STATE_QUEUED) {
+        environment_record(run, &execution->job);
+        run->state = STATE_RUNNING;
+        run->started_ms = clock_unix_ms();
+        TRY(save(execution, NULL, NULL, err));
+    }
+    const struct observer observer = {execution, note_stage, keep_result,
+                                      .should_pause = should_pause};
+    struct job rest = execution->job; /* borrows all that it points to */
+    rest.points.items += run->progress.done;
+    rest.points.count -= (size_t)run->progress.done;
+    TRY(supervisors[run->kind](&lane->slot, &rest, &observer, err));
+    if (execution->paused || execution->job.profile.tool != TOOL_NCU)
         return 0;
     TRY(lane_make_report(lane, run, &execution->job, &observer, err));
     run_finish(run);
@@ -118,13 +133,16 @@ static int end_early(struct execution_state *execution, const struct error *caus
     return 0;
 }
 
-void lane_do_run(struct lane *lane, struct ticket *ticket)
+bool lane_do_run(struct lane *lane, struct ticket *ticket)
 {
     SCOPED(execution_clear) struct execution_state execution = {lane, ticket};
     struct error cause, err;
-    if (execute(&execution, &cause) < 0 && end_early(&execution, &cause, &err) < 0)
+    if (execute(&execution, &cause) == 0)
+        return !execution.paused;
+    if (end_early(&execution, &cause, &err) < 0)
         log_error("the end of run %" PRId64 " could not be stored: %s", ticket->run_id,
                   err.message);
+    return true;
 }
 
 void lane_drop_run(struct lane *lane, struct ticket *ticket)

@@ -173,7 +173,7 @@ static int check_room(struct queue *queue, struct error *err)
 
 int queue_submit(struct queue *queue, struct run *run, const struct job *job, struct error *err)
 {
-    struct ticket ticket = {0};
+    struct ticket ticket = {.priority = priority_of(run)};
     LIST_EACH(id, run->devices)
         ticket.claims |= lane_named(queue, *id);
     if (!ticket.claims)

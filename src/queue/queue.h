@@ -1,5 +1,5 @@
-/* One durable first-in, first-out queue for each device. A run claims every device that it needs,
- * and starts when it heads all of their queues. Any thread may call between open and close. */
+/* One durable queue for each device, in order of priority and then of arrival. A run claims every
+ * device that it needs, and starts when it heads all of their queues. Any thread may call between open and close. */
 #pragma once
 
 #include "model/run.h"

@@ -35,7 +35,7 @@ static lane_set same_device(const struct queue *queue, const struct run *run, co
 
 static int requeue(struct queue *queue, struct run *run, struct error *err)
 {
-    struct ticket ticket = {.run_id = run->id};
+    struct ticket ticket = {.run_id = run->id, .priority = priority_of(run)};
     LIST_EACH(id, run->devices) {
         lane_set lane = same_device(queue, run, *id);
         if (!lane) {

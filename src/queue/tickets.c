@@ -5,11 +5,18 @@
 
 #include <sys/eventfd.h>
 
+int64_t priority_of(const struct run *run)
+{
+    const cJSON *priority = json_get(run->request, "priority");
+    return cJSON_IsNumber(priority) ? priority->valueint : 0;
+}
+
 void ticket_add(struct queue *queue, struct ticket ticket)
 {
     struct ticket **end = &queue->tickets;
-    while (*end)
+    while (*end && (*end)->priority >= ticket.priority)
         end = &(*end)->next;
+    ticket.next = *end;
     *end = NEW(struct ticket);
     **end = ticket;
     pthread_cond_broadcast(&queue->work);
@@ -35,6 +42,15 @@ struct ticket *ticket_find(struct queue *queue, int64_t run_id)
     while (ticket && ticket->run_id != run_id)
         ticket = ticket->next;
     return ticket;
+}
+
+bool ticket_is_outranked(const struct queue *queue, const struct ticket *ticket)
+{
+    for (const struct ticket *ahead = queue->tickets; ahead->priority > ticket->priority;
+         ahead = ahead->next)
+        if (ahead->claims & ticket->claims && !ahead->cancelled)
+            return true;
+    return false;
 }
 
 struct lane *ticket_lane(struct queue *queue, const struct ticket *ticket)

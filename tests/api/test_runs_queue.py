@@ -148,3 +148,13 @@ def test_worker_and_its_children_die_with_the_daemon(daemon):
     until(lambda: len(processes(group=worker)) == 2)
     daemon.kill()
     until(lambda: not processes(group=worker), limit_s=20)
+
+
+def test_a_reference_that_crashes_is_tried_once_at_each_size(daemon):
+    variants = [variant("reference", "crash"), *(variant(name) for name in "abc")]
+    daemon.upload(library(), manifest(variants=variants))
+    run = daemon.run(kernel=["twice/a", "twice/b", "twice/c"], params={"n": [8, 9]}, **QUICK)
+    assert ["log" in result for result in run["results"]] == [True, False, False] * 2
+    for result in run["results"]:
+        assert result["status"] == "error"
+        assert "the reference twice/reference failed" in result["message"]

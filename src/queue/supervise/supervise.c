@@ -1,6 +1,7 @@
 #include "queue/supervise/supervise.h"
 
 #include "base/clock.h"
+#include "model/run.h"
 
 struct supervision {
     struct worker_slot *slot;
@@ -14,11 +15,16 @@ struct supervision {
     bool sent;       /* it has been sent `point` too */
     bool untried;    /* it was a spare, and has yet to give a result */
     char *no_worker; /* why none can be started */
+    /* The latest point whose reference crashed or overran, and its result. Its neighbours at that size
+     * would only wait for the same end. */
+    const struct point *unchecked_point;
+    struct result unchecked;
 };
 
 static void supervision_clear(struct supervision *supervision)
 {
     free(supervision->no_worker);
+    result_clear(&supervision->unchecked);
 }
 
 /* One point, on its way to a result. */
@@ -184,6 +190,44 @@ static int find_worker(struct supervision *supervision, struct error *err)
     return 0;
 }
 
+static bool has_same_references(const struct point *a, const struct point *b)
+{
+    if (a->references.count != b->references.count)
+        return false;
+    for (size_t i = 0; i < a->references.count; i++)
+        if (!string_equal(a->references.items[i].plugin, b->references.items[i].plugin) ||
+            !string_equal(a->references.items[i].variant, b->references.items[i].variant))
+            return false;
+    return true;
+}
+
+/* A reference is still run as a point of its own, so that its result says what happened. */
+static bool reference_has_failed(const struct supervision *supervision)
+{
+    const struct point *point = supervision->point;
+    if (!supervision->unchecked.kernel || !has_same_references(supervision->unchecked_point, point))
+        return false;
+    LIST_EACH(reference, point->references)
+        if (string_equal(reference->variant, point->variant))
+            return false;
+    SCOPED(result_clear) struct result result;
+    job_start_result(supervision->job, point, &result);
+    return string_equal(result.problem_id, supervision->unchecked.problem_id) &&
+           result_same_sizes(&result, &supervision->unchecked);
+}
+
+/* Only some variants need the reference to be probed, so a failure there says nothing of the others. */
+static void note_failed_reference(struct supervision *supervision, const struct attempt *attempt)
+{
+    if (attempt->result.status != STATUS_ERROR || !attempt->worker_lost || !attempt->reference ||
+        string_equal(attempt->reference, MESSAGE_BASELINE_RUNS) ||
+        string_equal(attempt->stage, MESSAGE_STAGE_PROBING))
+        return;
+    result_clear(&supervision->unchecked);
+    codec_copy(&result_codec, &supervision->unchecked, &attempt->result);
+    supervision->unchecked_point = supervision->point;
+}
+
 static void ask_for_point(struct supervision *supervision)
 {
     supervision->last = false;
@@ -197,7 +241,8 @@ static int hand_over(struct supervision *supervision, const struct attempt *atte
     const struct observer *observer = supervision->observer;
     supervision->number++;
     ask_for_point(supervision);
-    if (supervision->point && !supervision->point->skip && supervision->has_job)
+    if (supervision->point && !supervision->point->skip && supervision->has_job &&
+        !reference_has_failed(supervision))
         send_point(supervision);
     TRY(observer->result(observer->context, &attempt->result, &attempt->samples, err));
     if (!supervision->point)
@@ -210,6 +255,10 @@ static int do_point(struct supervision *supervision, struct error *err)
     SCOPED(attempt_clear) struct attempt attempt = {supervision};
     const char *skip = supervision->point->skip;
     job_start_result(supervision->job, supervision->point, &attempt.result);
+    if (!skip && reference_has_failed(supervision)) {
+        result_fail(&attempt.result, STATUS_ERROR, "%s", supervision->unchecked.message);
+        return hand_over(supervision, &attempt, err);
+    }
     if (!skip)
         TRY(find_worker(supervision, err));
     if (skip || supervision->no_worker) {
@@ -228,6 +277,7 @@ static int do_point(struct supervision *supervision, struct error *err)
     if (again)
         return 0;
     attempt.result.log = process_take_output(supervision->slot->worker);
+    note_failed_reference(supervision, &attempt);
     return hand_over(supervision, &attempt, err);
 }
 
@@ -243,6 +293,7 @@ int supervise_points(struct worker_slot *slot, const struct job *job, struct poi
 
 struct listed_points {
     const struct job *job;
+    const struct observer *observer;
     size_t next;
 };
 
@@ -250,7 +301,9 @@ static const struct point *next_listed(void *context, bool *last)
 {
     struct listed_points *listed = context;
     const struct job *job = listed->job;
-    if (listed->next == job->points.count)
+    const struct observer *observer = listed->observer;
+    if (listed->next == job->points.count ||
+        (listed->next > 0 && observer->should_pause && observer->should_pause(observer->context)))
         return NULL;
     const struct point *point = &job->points.items[listed->next++];
     size_t after = listed->next; /* skipped points never reach the worker */
@@ -263,6 +316,6 @@ static const struct point *next_listed(void *context, bool *last)
 int supervise(struct worker_slot *slot, const struct job *job, const struct observer *observer,
               struct error *err)
 {
-    struct point_source source = {&(struct listed_points){job}, next_listed};
+    struct point_source source = {&(struct listed_points){job, observer}, next_listed};
     return supervise_points(slot, job, source, observer, err);
 }

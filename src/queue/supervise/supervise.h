@@ -14,11 +14,13 @@ struct observer {
      * zeros. `comparison` is NULL if the baseline failed. */
     void (*baseline)(void *context, struct result *result, struct samples *samples,
                      const struct comparison *comparison);
+    /* May be NULL. supervise() asks between points, and returns early if it is true. */
+    bool (*should_pause)(void *context);
 };
 
 /* Where a job's points come from. `next` gives NULL if it has none for now. It is asked again after
  * the observer has had the last result, and NULL then ends the job; so a point may depend on all the
- * results before it. `last` is set if no other can follow. A point must last until its result. */
+ * results before it. `last` is set if no other can follow. A point must last until the job ends. */
 struct point_source {
     void *context;
     const struct point *(*next)(void *context, bool *last);

@@ -358,7 +358,7 @@ int probe_reference(struct workload *workload, enum input_set set, struct progra
     if (status == 0) {
         TRY(save_buffers(program, &saved, err));
         const char *running = channel_set_reference(workload->reference_name);
-        channel_stage("running the reference on slightly changed inputs");
+        channel_stage(MESSAGE_STAGE_PROBING);
         status = take_probes(&prober, probes, err);
         channel_set_reference(running);
         channel_stage("checking");
