@@ -1,5 +1,6 @@
 #include "queue/ceilings.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/suggest.h"
 #include "base/system.h"
@@ -10,6 +11,8 @@
 #include "store/plugins.h"
 
 #include <math.h>
+
+enum { RETRY_LIMIT_S = 3600 };
 
 static const char *const problems[] = {"ceiling_copy", "ceiling_fp32", "ceiling_tensor"};
 
@@ -54,6 +57,24 @@ static int unknown_device(const struct queue *queue, const char *name, struct er
     return suggest_explain(&suggestion, err);
 }
 
+static int64_t ticket_id(const struct lane *lane)
+{
+    return -1 - (lane - lane->queue->lanes.items);
+}
+
+/* A GPU's references keep the cpu busy, which would lower the cpu's own ceilings. */
+static void add_ticket(const struct lane *lane, struct job *job)
+{
+    lane_set claims = lane_named(lane->queue, lane->device->id) | CPU_LANE;
+    ticket_add(lane->queue,
+               (struct ticket){.run_id = ticket_id(lane), .ceilings = job, .claims = claims});
+}
+
+void lane_retry_ceilings(struct lane *lane)
+{
+    add_ticket(lane, STEAL(lane->ceilings_retry));
+}
+
 int ceilings_request(struct queue *queue, const struct catalog *catalog, const char *device,
                      int64_t *ticket, struct error *err)
 {
@@ -62,16 +83,14 @@ int ceilings_request(struct queue *queue, const struct catalog *catalog, const c
         return unknown_device(queue, device, err);
     if (is_profiled())
         return error_set(err, ERROR_CONFLICT, "ceilings are not measured under a profiler");
-    *ticket = -1 - (lane - queue->lanes.items);
+    *ticket = ticket_id(lane);
     LOCKED(&queue->lock);
     if (ticket_find(queue, *ticket))
         return 0;
     AUTO(free) struct job *job = NEW(struct job);
     TRY(plan_ceilings(catalog, &queue->devices, device, job, err));
     store_locate_plugins(queue->store, job);
-    /* A GPU's references keep the cpu busy, which would lower the cpu's own ceilings. */
-    lane_set claims = lane_named(queue, device) | CPU_LANE;
-    ticket_add(queue, (struct ticket){.run_id = *ticket, .ceilings = STEAL(job), .claims = claims});
+    add_ticket(lane, STEAL(job));
     return 0;
 }
 
@@ -154,13 +173,14 @@ static int measure_ceilings(struct lane *lane, const struct job *job,
 
 /* After a fault nothing is stored, so the next start measures again. Until then, a device that has no
  * trusted ceilings uses the rates that were not disturbed. */
-void lane_do_ceilings(struct lane *lane, const struct job *job)
+void lane_do_ceilings(struct lane *lane, struct ticket *ticket)
 {
     struct measurement measurement = {{NAN, NAN, NAN}};
     const struct ceilings *best = &measurement.best;
     struct device_info *device = lane->device;
     struct error err;
-    bool failed = measure_ceilings(lane, job, &measurement, &err) < 0;
+    bool failed = measure_ceilings(lane, ticket->ceilings, &measurement, &err) < 0;
+    bool retries = failed && err.kind == ERROR_BUSY && !lane->ceilings_trusted;
     bool usable =
         !failed && !isnan(fmax(best->copy_gbps, fmax(best->fp32_tflops, best->tensor_tflops)));
     if (failed || (usable && !measurement.fault &&
@@ -175,4 +195,10 @@ void lane_do_ceilings(struct lane *lane, const struct job *job)
         *device->ceilings = *best;
     }
     string_replace(&lane->ceilings_fault, measurement.fault);
+    codec_clear(POINTER_TO(&job_codec), &lane->ceilings_retry);
+    if (retries) {
+        codec_copy(POINTER_TO(&job_codec), &lane->ceilings_retry, &ticket->ceilings);
+        lane->retry_after_s = MIN(2 * lane->retry_after_s + 5, RETRY_LIMIT_S);
+        lane->retry_at_ns = clock_now_ns() + lane->retry_after_s * 1000000000;
+    }
 }

@@ -10,6 +10,7 @@
  * claims the cpu's lane too, and is put off for as long as a job has or wants that lane. */
 #include "queue/lane.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 
 #include <sys/eventfd.h>
@@ -35,6 +36,19 @@ static bool cpu_is_wanted(const struct queue *queue)
     return wanted & CPU_LANE;
 }
 
+/* Ceilings are tried again only when no device has work. */
+static void sleep_or_retry(struct lane *lane)
+{
+    struct queue *queue = lane->queue;
+    struct timespec due = {lane->retry_at_ns / 1000000000, lane->retry_at_ns % 1000000000};
+    if (!lane->ceilings_retry || queue->tickets)
+        pthread_cond_wait(&queue->work, &queue->lock);
+    else if (clock_now_ns() < lane->retry_at_ns)
+        pthread_cond_clockwait(&queue->work, &queue->lock, CLOCK_MONOTONIC, &due);
+    else
+        lane_retry_ceilings(lane);
+}
+
 /* Waits for something to do, and gives the lanes that it has claimed for that; none when the queue
  * stops. If `ticket` is then NULL, the lane is to start a spare worker. */
 static lane_set await_work(struct lane *lane, bool wants_spare, struct ticket **ticket)
@@ -50,7 +64,7 @@ static lane_set await_work(struct lane *lane, bool wants_spare, struct ticket **
             queue->busy |= claims;
             return claims;
         }
-        pthread_cond_wait(&queue->work, &queue->lock);
+        sleep_or_retry(lane);
     }
     return 0;
 }
@@ -90,7 +104,7 @@ static bool do_ticket(struct lane *lane, struct ticket *ticket)
     bool is_run = !ticket->ceilings;
     bool ended = had_gpu && is_run && lane_do_run(lane, ticket);
     if (had_gpu && !is_run)
-        lane_do_ceilings(lane, ticket->ceilings);
+        lane_do_ceilings(lane, ticket);
     bool paused = had_gpu && is_run && !ended && wait_again(lane->queue, ticket);
     if (is_run && !ended && !paused)
         lane_drop_run(lane, ticket);

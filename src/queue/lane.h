@@ -27,6 +27,9 @@ struct lane {
     struct device_info *device; /* only its ceilings change, under the queue's lock */
     bool ceilings_trusted;      /* they are stored, and were measured undisturbed */
     char *ceilings_fault;       /* why the last measurement was not kept; under the queue's lock */
+    /* A measurement that found the cpu busy, as at boot, is tried again. Only the lane's thread uses these. */
+    struct job *ceilings_retry;
+    int64_t retry_at_ns, retry_after_s;
     struct worker_slot slot;
     struct gpu_lock gpu_lock; /* held while a worker starts, works or ends */
     pthread_t thread;
@@ -76,7 +79,9 @@ void *lane_main(void *lane);
 /* These do a ticket's job on the lane's thread, and store what comes of it. The first returns
  * false if the run has only paused for one of higher priority, and so keeps its ticket. */
 bool lane_do_run(struct lane *lane, struct ticket *ticket);
-void lane_do_ceilings(struct lane *lane, const struct job *job);
+void lane_do_ceilings(struct lane *lane, struct ticket *ticket);
+/* Queues the lane's `ceilings_retry`. The caller holds the queue's lock. */
+void lane_retry_ceilings(struct lane *lane);
 /* For a run that was woken before it began or resumed: it is cancelled, or left for the next start. */
 void lane_drop_run(struct lane *lane, struct ticket *ticket);
 

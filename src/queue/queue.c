@@ -127,6 +127,7 @@ void queue_close(struct queue *queue)
         worker_slot_dismiss(&lane->slot);
         fd_close(&lane->slot.wake_fd);
         free(lane->ceilings_fault);
+        codec_clear(POINTER_TO(&job_codec), &lane->ceilings_retry);
     }
     free(queue->lanes.items);
     device_list_clear(&queue->devices);

@@ -1,5 +1,6 @@
 """Measuring a device's ceilings, and a result's share of them."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -95,3 +96,22 @@ def test_a_share_passes_1_only_where_the_hardware_cannot_explain_it(
     )
     (result,) = daemon.get(f"/runs/{run['id']}").json["results"]
     assert result.get("ceiling", {}).get("share") == pytest.approx(share)
+
+
+def test_a_cpu_that_was_busy_at_the_start_is_measured_once_it_is_quiet(start_daemon, tmp_path):
+    """The cpu's counts are read from a file, in which the busy ticks rise until the refusal."""
+    (tmp_path / "proc").mkdir()
+    ticks = itertools.count()
+
+    def is_refused():
+        lines = [f"cpu{number} {next(ticks)} 0 0 0 0 0 0 0" for number in os.sched_getaffinity(0)]
+        (tmp_path / "stat").write_text("\n".join(lines))
+        (tmp_path / "stat").replace(tmp_path / "proc" / "stat")
+        return "ceilings_fault" in cpu(daemon)
+
+    daemon = start_daemon(env={"KGAUGE_SYSTEM_ROOT": str(tmp_path)})
+    is_refused()
+    daemon.post("/devices/cpu/ceilings").expect(202)
+    until(is_refused)
+    assert until(lambda: cpu(daemon).get("ceilings"), 240)["copy_gbps"] > 0.1
+    assert "ceilings_fault" not in cpu(daemon)
