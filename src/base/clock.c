@@ -21,6 +21,11 @@ double clock_seconds_since(int64_t start_ns)
     return (double)(clock_now_ns() - start_ns) / 1e9;
 }
 
+struct timespec clock_timespec(int64_t time_ns)
+{
+    return (struct timespec){time_ns / 1000000000, time_ns % 1000000000};
+}
+
 void clock_spin_until(int64_t deadline_ns)
 {
     while (clock_now_ns() < deadline_ns)

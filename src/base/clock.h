@@ -1,11 +1,14 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 /* Nanoseconds on the monotonic clock. */
 int64_t clock_now_ns(void);
 
 double clock_seconds_since(int64_t start_ns);
+
+struct timespec clock_timespec(int64_t time_ns);
 
 /* Waits without sleeping. */
 void clock_spin_until(int64_t deadline_ns);

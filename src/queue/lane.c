@@ -1,9 +1,10 @@
 /* How the queue shares out the devices. Every job that is waiting or running has a ticket, in one
- * list, by priority and then by age, and a ticket claims each device that its job times anything on. Each device
- * is a lane, with a thread and a slot for one worker. A ticket can start when none of its lanes is
- * busy or claimed by an earlier ticket, so every device serves its jobs in order, and jobs on different
- * devices run side by side. The thread of a ticket's last lane does the job. A sweep pauses between two
- * points when a ticket of higher priority wants one of its lanes, and its own ticket then waits again.
+ * list, by priority and then by age, and a ticket claims each device that its job times anything
+ * on. Each device is a lane, with a thread and a slot for one worker. A ticket can start when none
+ * of its lanes is busy or claimed by an earlier ticket, so every device serves its jobs in order,
+ * and jobs on different devices run side by side. The thread of a ticket's last lane does the job.
+ * A sweep pauses between two points when a ticket of higher priority wants one of its lanes, and
+ * its own ticket then waits again.
  *
  * Starting or ending a process disturbs timings. So a GPU's worker ends, and its spare starts, on the
  * lane's own thread, between jobs. Starting a spare also keeps the cpu busy for a while. It therefore
@@ -40,7 +41,7 @@ static bool cpu_is_wanted(const struct queue *queue)
 static void sleep_or_retry(struct lane *lane)
 {
     struct queue *queue = lane->queue;
-    struct timespec due = {lane->retry_at_ns / 1000000000, lane->retry_at_ns % 1000000000};
+    struct timespec due = clock_timespec(lane->retry_at_ns);
     if (!lane->ceilings_retry || queue->tickets)
         pthread_cond_wait(&queue->work, &queue->lock);
     else if (clock_now_ns() < lane->retry_at_ns)
@@ -96,19 +97,29 @@ static void release_lanes(struct queue *queue, lane_set claims)
     pthread_cond_broadcast(&queue->work);
 }
 
+/* Returns false if the run has paused, and so keeps its ticket. */
+static bool do_job(struct lane *lane, struct ticket *ticket)
+{
+    if (ticket->ceilings) {
+        lane_do_ceilings(lane, ticket);
+        return true;
+    }
+    if (lane_do_run(lane, ticket))
+        return true;
+    if (wait_again(lane->queue, ticket))
+        return false;
+    lane_drop_run(lane, ticket);
+    return true;
+}
+
 /* Returns whether the job got its turn on the GPU. */
 static bool do_ticket(struct lane *lane, struct ticket *ticket)
 {
     struct error err;
     bool had_gpu = lane_take_gpu(lane, ticket, lane->slot.wake_fd, &err) == 0;
-    bool is_run = !ticket->ceilings;
-    bool ended = had_gpu && is_run && lane_do_run(lane, ticket);
-    if (had_gpu && !is_run)
-        lane_do_ceilings(lane, ticket);
-    bool paused = had_gpu && is_run && !ended && wait_again(lane->queue, ticket);
-    if (is_run && !ended && !paused)
+    if (!had_gpu && !ticket->ceilings)
         lane_drop_run(lane, ticket);
-    if (!paused)
+    if (!had_gpu || do_job(lane, ticket))
         end_ticket(lane, ticket);
     if (lane->slot.used)
         worker_slot_dismiss(&lane->slot);

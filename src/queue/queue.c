@@ -192,8 +192,7 @@ int queue_submit(struct queue *queue, struct run *run, const struct job *job, st
 
 bool queue_wait(struct queue *queue, int64_t id, double seconds)
 {
-    int64_t deadline_ns = clock_now_ns() + (int64_t)(seconds * 1e9);
-    struct timespec deadline = {deadline_ns / 1000000000, deadline_ns % 1000000000};
+    struct timespec deadline = clock_timespec(clock_now_ns() + (int64_t)(seconds * 1e9));
     /* A run that is stored but has no ticket yet would look as if it had ended. */
     pthread_mutex_lock(&queue->submitting);
     pthread_mutex_unlock(&queue->submitting);

@@ -1,5 +1,6 @@
 /* One durable queue for each device, in order of priority and then of arrival. A run claims every
- * device that it needs, and starts when it heads all of their queues. Any thread may call between open and close. */
+ * device that it needs, and starts when it heads all of their queues. Any thread may call between
+ * open and close. */
 #pragma once
 
 #include "model/run.h"

@@ -53,7 +53,6 @@ static const char *why_not_comparable(const struct result *a, const struct resul
 static void advise_on_calls(struct compared_row *row)
 {
     row->ratio = result_call_ns(row->b) / result_call_ns(row->a);
-    row->ci_low = row->ci_high = NAN;
     row->message = "a launcher spends its time on the host, so whole calls are compared";
     row->advice = row->ratio > HOST_NOISE       ? ADVICE_SLOWER
                   : row->ratio < 1 / HOST_NOISE ? ADVICE_FASTER
@@ -67,10 +66,6 @@ static void advise(struct compared_row *row)
     if (a->ci_low_ns > 0) {
         row->ci_low = b->ci_low_ns / a->ci_high_ns;
         row->ci_high = b->ci_high_ns / a->ci_low_ns;
-    }
-    if (result_host_work(row->a) || result_host_work(row->b)) {
-        advise_on_calls(row);
-        return;
     }
     bool slower = b->ci_low_ns > a->ci_high_ns && row->ratio > 1 + SIMILAR_WITHIN;
     bool faster = b->ci_high_ns < a->ci_low_ns && row->ratio < 1 / (1 + SIMILAR_WITHIN);
@@ -87,7 +82,11 @@ static struct compared_row make_row(const struct result *a, const struct result 
         differences_add_launches(&row.changes, &a->launches, &b->launches);
     row.advice = ADVICE_NOT_COMPARABLE;
     row.message = why_not_comparable(a, b);
-    if (!row.message)
+    if (row.message)
+        return row;
+    if (result_host_work(a) || result_host_work(b))
+        advise_on_calls(&row);
+    else
         advise(&row);
     return row;
 }

@@ -128,8 +128,10 @@ static bool await_a_death(int64_t deadline_ns)
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     int64_t left_ns = deadline_ns - clock_now_ns();
-    if (left_ns > 0)
-        sigtimedwait(&child, NULL, &(struct timespec){left_ns / 1000000000, left_ns % 1000000000});
+    if (left_ns > 0) {
+        struct timespec left = clock_timespec(left_ns);
+        sigtimedwait(&child, NULL, &left);
+    }
     return left_ns > 0;
 }
 

@@ -46,7 +46,7 @@ def test_a_tables_title_names_each_of_its_devices(fake_driver, tmp_path):
     names = {device["name"] for device in daemon.get("/devices").json["devices"]}
     table = Cli(tmp_path, daemon)("run", "vector_add", "n=100", *QUICK).expect()
     titles = {"vector_add n=100  on " + " and ".join(order) for order in permutations(names)}
-    assert table.partition(", ")[0] in titles
+    assert table.partition(", wall and gpu time, hot cache, burst\n")[0] in titles
 
 
 def test_sweeps_come_as_csv_json_and_samples(cli):

@@ -131,6 +131,12 @@ def measured(fake_driver):
     return daemon, daemon.run(**ADD)
 
 
+def import_whole(daemon, run):
+    samples = daemon.get(f"/runs/{run['id']}/samples").json["results"]
+    body = {"source": "a test", "run": run, "samples": samples}
+    return daemon.post("/imports", body).expect(201)
+
+
 def store_again(daemon, run, factor, method, pace):
     """Imports a copy of the run, as if it had been timed otherwise, and gives its id."""
     run = copy.deepcopy(run)
@@ -140,9 +146,7 @@ def store_again(daemon, run, factor, method, pace):
     del timing["method"], result["pace"]
     timing.update({"method": method} if method else {})
     result.update({"pace": pace} if pace else {})
-    samples = daemon.get(f"/runs/{run['id']}/samples").json["results"]
-    body = {"source": "a test", "run": run, "samples": samples}
-    return daemon.post("/imports", body).expect(201)["id"]
+    return import_whole(daemon, run)["id"]
 
 
 def test_history_marks_a_new_method_and_does_not_blame_the_code(measured):
@@ -184,9 +188,7 @@ def test_a_sustained_time_beside_a_burst_is_flagged(fake_driver):
     daemon = fake_driver.start()
     run = daemon.run(**ADD | {"params": {"n": 50000, "block": [128, 256]}})
     run["results"][1]["pace"] = "sustained"
-    body = {"source": "a test", "run": run}
-    body["samples"] = daemon.get(f"/runs/{run['id']}/samples").json["results"]
-    results = daemon.post("/imports", body).expect(201)["results"]
+    results = import_whole(daemon, run)["results"]
     assert ["paces_differ" in warning_codes(result) for result in results] == [False, True]
 
 

@@ -112,13 +112,8 @@ bool need_tolerance(const struct need *need, bool of_integers, struct tolerance 
 
 static double range_of(enum dtype type, const void *values, size_t count)
 {
-    double low = INFINITY, high = -INFINITY;
-    for (size_t i = 0; i < MIN(count, SAMPLE_SIZE); i++) {
-        double value = value_at(type, values, sample_index(i, count));
-        low = fmin(low, value);
-        high = fmax(high, value);
-    }
-    return high - low;
+    struct value_range range = values_sample_range(type, values, count);
+    return range.high - range.low;
 }
 
 /* Lengths, flags, counts and indices do not round. The last two are wide, and fewer than the values

@@ -65,25 +65,14 @@ struct move {
     char *to;
     double step;
     uint64_t key;
-    double low, high; /* of a sample of the values */
+    struct value_range range; /* of `from` */
 };
-
-static void find_range(struct move *move, size_t count)
-{
-    move->low = INFINITY;
-    move->high = -INFINITY;
-    for (size_t i = 0; i < MIN(count, SAMPLE_SIZE); i++) {
-        double value = value_at(move->type, move->from, sample_index(i, count));
-        move->low = fmin(move->low, value);
-        move->high = fmax(move->high, value);
-    }
-}
 
 /* The reference may use a value to index a table, so none leaves the range that it has been given. Only
  * in a range too narrow for either move does a value go towards zero. */
 static double move_within_range(const struct move *move, double value, double share)
 {
-    double low = MIN(move->low, value), high = MAX(move->high, value);
+    double low = MIN(move->range.low, value), high = MAX(move->range.high, value);
     double first = value * (1 + share), second = value * (1 - share);
     return first >= low && first <= high     ? first
            : second >= low && second <= high ? second
@@ -166,7 +155,7 @@ static int take_probe(struct prober *prober, size_t number, size_t total, struct
             prober->moved.data, prober->step, fill_random_bits(number, buffer->index + 1)};
         if (!may_move(prober, buffer))
             continue;
-        find_range(&move, buffer->count);
+        move.range = values_sample_range(move.type, move.from, buffer->count);
         host_parallel(buffer->count, move_part, &move);
         TRY(buffer_write(buffer, move.to, err));
     }

@@ -63,16 +63,12 @@ static bool constant_would_pass(const struct output *output, const void *element
 static const void *middle_element(const struct output *output)
 {
     enum dtype type = output->spec->type;
-    double low = INFINITY, high = -INFINITY, least_distance = INFINITY;
+    struct value_range range = values_sample_range(type, output->truth, output->count);
+    double middle = range.low / 2 + range.high / 2, least_distance = INFINITY;
     size_t sampled = MIN(output->count, SAMPLE_SIZE), nearest = 0;
     for (size_t i = 0; i < sampled; i++) {
-        double value = value_at(type, output->truth, sample_index(i, output->count));
-        low = fmin(low, value);
-        high = fmax(high, value);
-    }
-    for (size_t i = 0; i < sampled; i++) {
         size_t at = sample_index(i, output->count);
-        double distance = fabs(value_at(type, output->truth, at) - (low / 2 + high / 2));
+        double distance = fabs(value_at(type, output->truth, at) - middle);
         nearest = distance < least_distance ? at : nearest;
         least_distance = fmin(distance, least_distance);
     }

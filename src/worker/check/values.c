@@ -140,6 +140,17 @@ size_t sample_index(size_t position, size_t count)
                : (size_t)(fmod((double)position * golden_ratio, 1) * (double)count);
 }
 
+struct value_range values_sample_range(enum dtype type, const void *values, size_t count)
+{
+    struct value_range range = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < MIN(count, SAMPLE_SIZE); i++) {
+        double value = value_at(type, values, sample_index(i, count));
+        range.low = fmin(range.low, value);
+        range.high = fmax(range.high, value);
+    }
+    return range;
+}
+
 size_t values_sample_sizes(enum dtype type, const void *values, size_t count,
                            double sizes[SAMPLE_SIZE])
 {

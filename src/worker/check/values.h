@@ -36,6 +36,12 @@ double values_rms(enum dtype type, const void *values, size_t count, bool *one_b
 enum { SAMPLE_SIZE = 2048 };
 size_t sample_index(size_t position, size_t count);
 
+/* The least and the greatest of a sample's values. */
+struct value_range {
+    double low, high;
+};
+struct value_range values_sample_range(enum dtype type, const void *values, size_t count);
+
 /* Sorts a sample's finite magnitudes other than zero into `sizes`, and returns their number. */
 size_t values_sample_sizes(enum dtype type, const void *values, size_t count,
                            double sizes[SAMPLE_SIZE]);
