@@ -8,6 +8,7 @@ fs = import('fs')
 
 add_project_arguments(
   '-D_GNU_SOURCE', '-DKGAUGE_VERSION="@0@"'.format(meson.project_version()),
+  '-ffp-contract=off', # a seed gives the same inputs on every processor, and on the GPU
   '-Wshadow', '-Wstrict-prototypes', '-Wformat=2', '-Wvla',
   '-Wno-missing-field-initializers', '-Wno-unused-parameter',
   language: 'c')

@@ -24,6 +24,7 @@ foreach problem, variants : builtin_problems
   # Timed code is built the same way whatever the build type.
   cpu_plugin = shared_module(problem + '_cpu', cpu_sources,
     name_prefix: '',
+    c_args: '-ffp-contract=fast',
     dependencies: [threads, libm],
     override_options: ['optimization=3', 'debug=false', 'b_sanitize=none'])
   assets += [[folder / 'cpu.so', cpu_plugin],

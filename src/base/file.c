@@ -117,3 +117,12 @@ int folder_make(const char *path, mode_t mode, struct error *err)
         return error_errno(err, "cannot create the folder %s", path);
     return 0;
 }
+
+char *file_stamp(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return xstrdup("absent");
+    return xasprintf("%lld bytes at %lld.%09ld", (long long)status.st_size,
+                     (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}

@@ -37,6 +37,18 @@ int fd_write_all(int fd, const void *bytes, size_t length);
 /* For SCOPED(fd_close) int fd. Leaves -1 behind. */
 void fd_close(int *fd);
 
+/* Takes a descriptor out of a variable, and leaves -1 there. */
+static inline int fd_take(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
+/* Its size and the time of its last change, as text that the caller frees. Any change to the file, and
+ * its coming or going, gives another text. */
+char *file_stamp(const char *path);
+
 /* What follows the last slash, or the whole path. */
 static inline const char *path_name(const char *path)
 {

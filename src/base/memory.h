@@ -26,6 +26,11 @@ char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_non
         &(list).items[(list).count++];                                                       \
     })
 
+/* Closes the gap, so the later items keep their order. `item` is an address in the list. */
+#define LIST_REMOVE(list, item)         \
+    __builtin_memmove(item, (item) + 1, \
+                      (size_t)((list).items + --(list).count - (item)) * sizeof(typeof(*(item))))
+
 #define LIST_EACH(item, list)                                                                      \
     for (typeof(&*(list).items) item = (list).items; (size_t)(item - (list).items) < (list).count; \
          item++)

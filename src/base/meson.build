@@ -13,6 +13,8 @@ sources += files(
   'json_print.c',
   'log.c',
   'memory.c',
+  'memory_room.c',
+  'sealed_file.c',
   'suggest.c',
   'system.c',
   'text.c',

@@ -34,6 +34,8 @@ static const struct flag flags[] = {
      "Delete runs older than this (default: keep them for ever)"},
     {"keep-size", "SIZE", FLAG_TEXT, AT(service.keep_size),
      "Delete the oldest runs to stay under this size, such as 20GB"},
+    {"keep-warm", "SECONDS", FLAG_TEXT, AT(service.keep_warm),
+     "How long to keep a used worker, inputs and truths while idle (default 60)"},
     {"no-spare", NULL, FLAG_SWITCH, AT(service.queue.no_spare),
      "Hold no GPU context while idle; each run then starts later"},
     {"no-tracing", NULL, FLAG_SWITCH, AT(service.queue.no_tracing),

@@ -176,3 +176,15 @@ int activity_collect(activity_list *activities, size_t *lost, struct error *err)
         qsort(activities->items, activities->count, sizeof(struct activity), compare_orders);
     return 0;
 }
+
+int activity_reset(struct error *err)
+{
+    SCOPED(activities_clear) activity_list unread = {0};
+    TRY(activity_trace(TRACE_OFF, err));
+    TRY(activity_collect(&unread, &(size_t){0}, err));
+    pthread_mutex_lock(&trace.lock);
+    trace.activities.count = 0;
+    string_list_clear(&trace.symbols);
+    pthread_mutex_unlock(&trace.lock);
+    return 0;
+}

@@ -6,7 +6,7 @@
 
 struct activity {
     enum launch_kind kind;
-    const char *symbol; /* a kernel's mangled name, or what kind of copy; never freed */
+    const char *symbol; /* a kernel's mangled name, or what kind of copy; see activity_reset() */
     uint64_t start_ns, end_ns;
     uint32_t order; /* of the host's calls */
     uint32_t stream;
@@ -42,3 +42,6 @@ int activity_trace(enum trace_kind kind, struct error *err);
  * The GPU must be idle. `lost` counts the records that were dropped or have no times, as those of a
  * graph with conditions do not. The caller frees `items`. */
 int activity_collect(activity_list *activities, size_t *lost, struct error *err);
+
+/* Stops tracing, and frees all that has been traced, with the symbols of what was handed over. */
+int activity_reset(struct error *err);

@@ -1,6 +1,7 @@
 #include "cuda/compiler.h"
 
 #include "base/asset.h"
+#include "base/file.h"
 #include "cuda/library.h"
 #include "source/bundle.h"
 #include "source/device_code.h"
@@ -30,6 +31,12 @@ static struct nvrtc {
     NVRTC_CALLS(AS_MEMBER)
     bool open;
 } nvrtc;
+
+struct compilation {
+    const struct build_order *order;
+    const char *source;
+    struct build_product *product;
+};
 
 #define LIBRARY_HEADER "kgauge_standard_library.cuh"
 
@@ -130,15 +137,16 @@ static void list_options(const struct compilation *compilation, string_list *opt
 {
     SCOPED(string_list_clear) string_list folders = {0};
     bool has_standard = false;
-    LIST_EACH(option, compilation->options) {
+    LIST_EACH(option, compilation->order->options) {
         *LIST_ADD(*options) = xstrdup(*option);
         has_standard |= string_starts(*option, "-std") || string_starts(*option, "--std");
     }
     if (!has_standard)
         *LIST_ADD(*options) = xstrdup("--std=c++17");
     /* From Hopper on, the `a` target adds the chip's own instructions, such as wgmma. */
-    *LIST_ADD(*options) = xasprintf("--gpu-architecture=sm_%d%s", compilation->architecture,
-                                    compilation->architecture >= 90 ? "a" : "");
+    *LIST_ADD(*options) =
+        xasprintf("--gpu-architecture=sm_%d%s", (int)compilation->order->architecture,
+                  compilation->order->architecture >= 90 ? "a" : "");
     *LIST_ADD(*options) = xstrdup("--device-as-default-execution-space");
     *LIST_ADD(*options) = xstrdup("--pre-include=stdint.h");
     toolkit_include_folders(nvrtc.nvrtcVersion, &folders);
@@ -155,7 +163,7 @@ static const char *first_complaint(const char *log)
 /* Whether the first complaint is of a name that is missing, as one that was left out would be. */
 static bool complains_of_missing_name(const struct compilation *compilation)
 {
-    const char *start = first_complaint(text_string(&compilation->log));
+    const char *start = first_complaint(compilation->product->log);
     AUTO(free) char *complaint = xstrndup(start, strcspn(start, "\n"));
     return strstr(complaint, "undefined") || strstr(complaint, "has no member") ||
            strstr(complaint, "must be a");
@@ -163,7 +171,7 @@ static bool complains_of_missing_name(const struct compilation *compilation)
 
 static int report_failure(const struct compilation *compilation, struct error *err)
 {
-    const char *log = text_string(&compilation->log);
+    const char *log = compilation->product->log;
     const char *line = first_complaint(log);
     while (line > log && line[-1] != '\n')
         line--;
@@ -178,10 +186,10 @@ static int create(const struct compilation *compilation, const char *source, nvr
     for (size_t i = 0; i < ARRAY_SIZE(contents); i++)
         contents[i] = asset_find("cuda/standard_headers.cuh")->data;
     contents[ARRAY_SIZE(contents) - 1] = asset_find("cuda/standard_library.cuh")->data;
-    TRY(check(nvrtc.nvrtcCreateProgram(program, source, compilation->filename, ARRAY_SIZE(contents),
-                                       contents, standard_headers),
+    TRY(check(nvrtc.nvrtcCreateProgram(program, source, compilation->order->filename,
+                                       ARRAY_SIZE(contents), contents, standard_headers),
               err));
-    LIST_EACH(name, compilation->names)
+    LIST_EACH(name, compilation->order->names)
         TRY(check(nvrtc.nvrtcAddNameExpression(*program, *name), err));
     return 0;
 }
@@ -200,18 +208,19 @@ static int compile(struct compilation *compilation, const struct device_code *co
         *LIST_ADD(options) = xstrdup("-DKGAUGE_TRAITS");
     nvrtcResult result =
         nvrtc.nvrtcCompileProgram(program, (int)options.count, (const char **)options.items);
-    TRY(fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &compilation->log,
-              err));
+    SCOPED(text_clear) struct text log = {0};
+    TRY(fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &log, err));
+    string_replace(&compilation->product->log, text_take(&log));
     if (result != NVRTC_SUCCESS)
-        return *text_string(&compilation->log) ? report_failure(compilation, err)
-                                               : check(result, err);
-    LIST_EACH(name, compilation->names) {
+        return *compilation->product->log ? report_failure(compilation, err) : check(result, err);
+    LIST_EACH(name, compilation->order->names) {
         const char *symbol;
         TRY(check(nvrtc.nvrtcGetLoweredName(program, *name, &symbol), err));
-        *LIST_ADD(compilation->symbols) = xstrdup(symbol);
+        string_map_set(&compilation->product->symbols, *name, symbol);
     }
-    TRY(fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &compilation->ptx, err));
-    return fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &compilation->cubin, err);
+    TRY(fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &compilation->product->ptx, err));
+    return fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN,
+                 &compilation->product->image, err);
 }
 
 static bool has_header(const void *context, const char *name)
@@ -223,7 +232,7 @@ static bool has_header(const void *context, const char *name)
     for (size_t i = 0; i < ARRAY_SIZE(device_headers); i++)
         if (string_starts(name, device_headers[i]))
             return !string_starts(name, "cub/device/");
-    LIST_EACH(option, compilation->options) {
+    LIST_EACH(option, compilation->order->options) {
         AUTO(free) char *path = xasprintf("%s/%s", strchr(*option, '/') ?: "", name);
         bool is_folder = string_starts(*option, "-I") || string_starts(*option, "--include-path");
         if (is_folder && access(path, F_OK) == 0)
@@ -235,18 +244,37 @@ static bool has_header(const void *context, const char *name)
 static char *words_from_outside(const struct compilation *compilation)
 {
     struct text words = {0};
-    LIST_EACH(name, compilation->names)
+    LIST_EACH(name, compilation->order->names)
         text_add_item(&words, *name);
-    LIST_EACH(option, compilation->options)
+    LIST_EACH(option, compilation->order->options)
         text_add_item(&words, *option);
     return text_take(&words);
 }
 
-/* The source is first compiled as it is. Only if that fails is its host code left out. */
-int compiler_run(struct compilation *compilation, struct error *err)
+/* NVRTC does not say which files it has read. The toolkit's headers change only with the library. */
+static void note_inputs(const struct compilation *compilation)
 {
-    if (!nvrtc.open)
-        return error_set(err, ERROR_UNAVAILABLE, "NVRTC is not open");
+    struct build_product *product = compilation->product;
+    Dl_info library;
+    if (dladdr(nvrtc.nvrtcVersion, &library)) {
+        AUTO(free) char *stamp = file_stamp(library.dli_fname);
+        string_map_set(&product->inputs, library.dli_fname, stamp);
+    }
+    LIST_EACH(option, compilation->order->options)
+        product->has_unknown_inputs |= string_starts(*option, "-I") || strstr(*option, "-include");
+    for (const char *at = compilation->source; (at = strstr(at, "include"));) {
+        at += strlen("include");
+        at += strspn(at, " \t");
+        AUTO(free)
+        char *name = *at == '"' || *at == '<' ? xstrndup(at + 1, strcspn(at + 1, "\">\n")) : NULL;
+        product->has_unknown_inputs |=
+            name && (access(name, F_OK) == 0 || string_starts(name, ".."));
+    }
+}
+
+/* The source is first compiled as it is. Only if that fails is its host code left out. */
+static int compile_either_way(struct compilation *compilation, struct error *err)
+{
     if (compile(compilation, NULL, err) == 0)
         return 0;
     if (err->kind != ERROR_INVALID || strlen(compilation->source) > BUNDLE_LIMIT_BYTES)
@@ -266,12 +294,12 @@ int compiler_run(struct compilation *compilation, struct error *err)
                         code.dropped.length ? ", and so were " : "", text_string(&code.dropped));
 }
 
-void compilation_clear(struct compilation *compilation)
+int compiler_run(const struct build_order *order, const char *source, struct build_product *product,
+                 struct error *err)
 {
-    string_list_clear(&compilation->options);
-    string_list_clear(&compilation->names);
-    string_list_clear(&compilation->symbols);
-    text_clear(&compilation->cubin);
-    text_clear(&compilation->ptx);
-    text_clear(&compilation->log);
+    struct compilation compilation = {order, source, product};
+    if (!nvrtc.open)
+        return error_set(err, ERROR_UNAVAILABLE, "NVRTC is not open");
+    note_inputs(&compilation);
+    return compile_either_way(&compilation, err);
 }

@@ -1,23 +1,16 @@
-/* Compiles CUDA source to a cubin. A cubin, unlike PTX, loads on a driver older than NVRTC. */
+/* Compiles CUDA source to a cubin with NVRTC. A cubin, unlike PTX, loads on a driver older than NVRTC. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "model/build.h"
 
-struct compilation {
-    const char *source, *filename;
-    int architecture;    /* 90 for compute capability 9.0 */
-    string_list options; /* owned, like the rest below */
-    string_list names;   /* C++ expressions for kernels that must be instantiated */
-
-    string_list symbols; /* the mangled name of each of `names` */
-    struct text cubin, ptx, log;
-};
+#define COMPILER_REMEDY                                                                         \
+    "install the CUDA toolkit's NVRTC, or set KGAUGE_NVRTC to the library's path; or upload a " \
+    ".ptx, .cubin or .so instead of a .cu"
 
 /* `version` is for the caller to free. A failure is ERROR_UNAVAILABLE. */
 int compiler_open(int driver_version, char **version, struct error *err);
 
-/* Source that does not compile is ERROR_INVALID, with the first complaint; `log` has them all. */
-int compiler_run(struct compilation *compilation, struct error *err);
-
-void compilation_clear(struct compilation *compilation);
+/* Source that does not compile is ERROR_INVALID, with the first complaint; the product's `log` has them
+ * all. */
+int compiler_run(const struct build_order *order, const char *source, struct build_product *product,
+                 struct error *err);

@@ -73,6 +73,7 @@ static const char *describe_fault(CUresult result)
 void driver_format(CUresult result, const char *call, struct error *err)
 {
     const char *name = NULL, *meaning = NULL, *fault = describe_fault(result);
+    driver.has_failed = true;
     driver.cuGetErrorName(result, &name);
     driver.cuGetErrorString(result, &meaning);
     name = name ? name : "an unknown error";

@@ -93,7 +93,8 @@ typedef CUresult (*PFN_cuEventElapsedTime_v2000)(float *, CUevent, CUevent);
 #define DRIVER_MEMBER(name, version, required) PFN_##name##_v##version name;
 struct driver {
     DRIVER_CALLS(DRIVER_MEMBER)
-    int version; /* 12020 for CUDA 12.2 */
+    int version;     /* 12020 for CUDA 12.2 */
+    bool has_failed; /* some call has been reported as an error */
 };
 
 /* Valid after driver_open(). A function that is not required may be NULL. */

@@ -40,5 +40,7 @@ if have_cuda
   if not cc.has_header('cupti_activity.h', args: cuda_arguments) or not cc.has_header('nvrtc.h', args: cuda_arguments)
     error('The toolkit lacks the headers of CUPTI or NVRTC. Install its cuda-cupti-dev and cuda-nvrtc-dev packages, or pass -Dcuda=disabled.')
   endif
+else
+  sources += files('compiler_absent.c')
 endif
 dependencies += declare_dependency(compile_args: cuda_arguments)

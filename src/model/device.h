@@ -11,7 +11,7 @@ struct feature {
 };
 
 struct named_feature {
-    char *name; /* cuda, nvrtc, tracing, telemetry, guard_pages, lock */
+    char *name; /* cuda, nvrtc, tracing, telemetry, guard_pages, gpu_checks, lock */
     struct feature value;
 };
 

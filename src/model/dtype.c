@@ -37,65 +37,6 @@ bool dtype_holds(enum dtype type, double value)
            dtype_holds_integer(type, (int64_t)value);
 }
 
-/* The 16-bit floats are converted by hand, since gcc 11 has no such types on x86-64. */
-static uint32_t float_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return bits;
-}
-
-static float float_from_bits(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof(value));
-    return value;
-}
-
-/* Rounds to odd, so that rounding again to a narrower type gives what one rounding would. */
-static float narrow(double value)
-{
-    float nearest = (float)value;
-    if (nearest == value || !isfinite(nearest))
-        return nearest;
-    return float_from_bits((float_bits(nearest) - (fabsf(nearest) > fabs(value))) | 1);
-}
-
-/* Drops the low `shift` bits, rounding to nearest and ties to even. */
-static uint32_t round_off(uint32_t bits, int shift)
-{
-    return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
-}
-
-static double from_f16(uint16_t half)
-{
-    uint32_t exponent = half >> 10 & 0x1f, fraction = half & 0x3ff;
-    float magnitude = exponent == 0    ? (float)fraction * 0x1p-24F
-                      : exponent == 31 ? (fraction ? NAN : INFINITY)
-                                       : float_from_bits((exponent + 112) << 23 | fraction << 13);
-    return half & 0x8000 ? -magnitude : magnitude;
-}
-
-static uint16_t to_f16(double value)
-{
-    float magnitude = fabsf(narrow(value));
-    uint32_t half = isnan(magnitude)       ? 0x7e00
-                    : magnitude >= 65520   ? 0x7c00
-                    : magnitude < 0x1p-14F ? (uint32_t)lrintf(magnitude * 0x1p24F)
-                                           : round_off(float_bits(magnitude), 13) - (112 << 10);
-    return (uint16_t)(half | (signbit(value) ? 0x8000 : 0));
-}
-
-static double from_bf16(uint16_t half)
-{
-    return float_from_bits((uint32_t)half << 16);
-}
-
-static uint16_t to_bf16(double value)
-{
-    return isnan(value) ? 0x7fc0 : (uint16_t)round_off(float_bits(narrow(value)), 16);
-}
-
 #define CONVERT(name, from_type, to_type, convert)                               \
     case DTYPE_##name:                                                           \
         for (size_t i = 0; i < count; i++)                                       \

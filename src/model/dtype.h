@@ -2,35 +2,11 @@
 #pragma once
 
 #include "base/memory.h"
-
-/* name, C type of the stored value */
-#define INTEGER_DTYPES(X) \
-    X(i8, int8_t)         \
-    X(i16, int16_t)       \
-    X(i32, int32_t)       \
-    X(i64, int64_t)       \
-    X(u8, uint8_t)        \
-    X(u16, uint16_t)      \
-    X(u32, uint32_t)      \
-    X(u64, uint64_t)
-#define FLOAT_DTYPES(X) \
-    X(f16, uint16_t)    \
-    X(bf16, uint16_t)   \
-    X(f32, float)       \
-    X(f64, double)
-#define DTYPES(X) INTEGER_DTYPES(X) FLOAT_DTYPES(X)
-
-#define DTYPE_AS_ENUM(name, stored) DTYPE_##name,
-enum dtype { DTYPES(DTYPE_AS_ENUM) };
+#include "model/element.h"
 
 extern const char *const dtype_names[];
 
 size_t dtype_size(enum dtype type);
-
-static inline bool dtype_is_float(enum dtype type)
-{
-    return type >= DTYPE_f16;
-}
 
 static inline bool dtype_is_signed(enum dtype type)
 {

@@ -283,3 +283,15 @@ static int expr_read(const struct codec *codec, const cJSON *json, void *value,
 
 const struct codec expr_codec = {sizeof(char *), expr_read, string_write, string_clear,
                                  .max = EXPR_LENGTH_LIMIT};
+
+int expr_first_unmet(const string_list *constraints, const param_list *names, const char **unmet,
+                     struct error *err)
+{
+    *unmet = NULL;
+    for (size_t i = 0; i < constraints->count && !*unmet; i++) {
+        int64_t holds;
+        TRY(expr_evaluate(constraints->items[i], names, &holds, err));
+        *unmet = holds ? NULL : constraints->items[i];
+    }
+    return 0;
+}

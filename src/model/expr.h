@@ -15,4 +15,8 @@ int expr_evaluate(const char *expr, const param_list *names, int64_t *value, str
 /* Checks the syntax and, unless `names` is NULL, that every name is known. */
 int expr_check(const char *expr, const param_list *names, struct error *err);
 
+/* The first of these expressions that is false, or NULL. */
+int expr_first_unmet(const string_list *constraints, const param_list *names, const char **unmet,
+                     struct error *err);
+
 bool is_identifier(const char *name);

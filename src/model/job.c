@@ -22,6 +22,7 @@ static const struct field plugin_fields[] = {
     FIELD(struct job_plugin, format, ENUM_OF(plugin_format_names), REQUIRED),
     FIELD(struct job_plugin, filename, &codec_string),
     FIELD(struct job_plugin, manifest, &codec_string, REQUIRED),
+    FIELD(struct job_plugin, ours, &codec_bool, OMIT_ZERO),
     FIELD(struct job_plugin, path, &codec_string),
     {0},
 };
@@ -78,6 +79,7 @@ static const struct field job_fields[] = {
     FIELD(struct job, set_inputs, LIST_OF(&codec_string)),
     FIELD(struct job, loosened, LIST_OF(&codec_string)),
     FIELD(struct job, datasets, LIST_OF(CODEC(RECORD(struct job_dataset, dataset_fields)))),
+    FIELD(struct job, kept_truths, LIST_OF(&codec_string)),
     {0},
 };
 
@@ -117,16 +119,32 @@ const struct job_dataset *job_dataset(const struct job *job, const struct fill *
     return NULL;
 }
 
+bool job_has_users_host_code(const struct job *job)
+{
+    LIST_EACH(plugin, job->plugins)
+        if (!plugin->ours && plugin_formats[plugin->format].has_host_code)
+            return true;
+    return false;
+}
+
+void job_point_names(const struct job *job, const struct point *point, param_list *names)
+{
+    const struct device_info *cpu = job_device(job, RUNS_ON_CPU);
+    const struct device_info *device = job_device(job, RUNS_ON_GPU) ?: cpu;
+    if (device)
+        device_facts(device, names);
+    if (cpu)
+        params_set(names, "cpu_count", cpu->cpu_count);
+    params_set_all(names, &point->params);
+}
+
 int64_t job_buffer_count(const struct job *job, const struct point *point,
                          const struct buffer_spec *spec)
 {
     SCOPED(params_clear) param_list names = {0};
-    const struct device_info *device = job_device(job, RUNS_ON_GPU) ?: job_device(job, RUNS_ON_CPU);
     struct error ignored;
     int64_t count = -1;
-    if (device)
-        device_facts(device, &names);
-    params_set_all(&names, &point->params);
+    job_point_names(job, point, &names);
     return expr_evaluate(spec->count, &names, &count, &ignored) < 0 ? -1 : count;
 }
 

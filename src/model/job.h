@@ -52,6 +52,7 @@ struct job_plugin {
     enum plugin_format format;
     char *filename; /* as its author named it, for the compiler's messages */
     char *manifest; /* JSON text */
+    bool ours;      /* it is built in or a library plugin, so its host code is not a user's */
     char *path;     /* of the file; set when the job is sent, since a data folder can move */
     struct manifest *parsed; /* see job_manifest(); not part of the JSON */
 };
@@ -98,6 +99,8 @@ struct job {
     string_list set_inputs; /* the buffers that the request names */
     string_list loosened;   /* the problems that those inputs have cost their exact check */
     LIST(struct job_dataset) datasets;
+
+    string_list kept_truths; /* the names of those that the daemon has; set when the job is sent */
 };
 
 extern const struct codec job_codec, job_point_codec;
@@ -113,6 +116,12 @@ const struct job_dataset *job_dataset(const struct job *job, const struct fill *
  * job, so only one thread at a time may call this. */
 int job_manifest(const struct job *job, const char *plugin_id, const struct manifest **manifest,
                  struct error *err);
+
+/* Whether any of its plugins has a user's host code, whose running spends a worker. */
+bool job_has_users_host_code(const struct job *job);
+
+/* Adds the facts of its GPU, or else of its cpu, and then the point's parameters. */
+void job_point_names(const struct job *job, const struct point *point, param_list *names);
 
 /* A buffer's count at a point; -1 if it cannot be evaluated, which the worker will report. */
 int64_t job_buffer_count(const struct job *job, const struct point *point,

@@ -1,4 +1,5 @@
 sources += files(
+  'build.c',
   'device.c',
   'difference.c',
   'dtype.c',

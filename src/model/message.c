@@ -1,8 +1,9 @@
 #include "model/message.h"
 
-static const char *const type_names[] = {"devices",  "ready",   "failed", "job",
-                                         "point",    "stage",   "fault",  "result",
-                                         "baseline", "metrics", NULL};
+static const char *const type_names[] = {
+    "devices", "ready",      "failed",     "job",       "point", "stage",
+    "fault",   "result",     "baseline",   "metrics",   "end",   "host_code",
+    "build",   "want_truth", "keep_truth", "want_room", "file",  NULL};
 
 static const struct field message_fields[] = {
     FIELD(struct message, type, ENUM_OF(type_names), REQUIRED),
@@ -17,6 +18,7 @@ static const struct field message_fields[] = {
     FIELD(struct message, spent, &codec_bool, OMIT_ZERO),
     FIELD(struct message, comparison, POINTER_TO(&comparison_codec)),
     FIELD(struct message, metrics, POINTER_TO(&chip_metrics_codec)),
+    FIELD(struct message, order, POINTER_TO(&build_order_codec)),
     {0},
 };
 
@@ -26,8 +28,9 @@ static int check_message(void *value, const struct json_place *place)
     enum message_type type = message->type;
     bool needs_result = type == MESSAGE_RESULT || type == MESSAGE_BASELINE;
     bool needs_text = type == MESSAGE_FAILED || type == MESSAGE_STAGE || type == MESSAGE_FAULT ||
-                      (type == MESSAGE_METRICS && !message->metrics);
-    if ((type == MESSAGE_JOB) != !!message->job ||
+                      type == MESSAGE_HOST_CODE || type == MESSAGE_WANT_TRUTH ||
+                      type == MESSAGE_KEEP_TRUTH || (type == MESSAGE_METRICS && !message->metrics);
+    if ((type == MESSAGE_JOB) != !!message->job || (type == MESSAGE_BUILD) != !!message->order ||
         (type == MESSAGE_POINT) != !!message->to_measure || needs_result != !!message->result ||
         needs_text != !!message->text)
         return place_fail(place, "the fields do not suit a %s message", type_names[type]);

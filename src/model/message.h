@@ -15,14 +15,21 @@
  * so that the supervisor can choose it from the results so far. For each, the worker sends any number
  * of `stage`, and then one `result`. The supervisor reads the worker's output before it sends the
  * next point, so that output belongs to the right result. A result marked `spent` is the worker's
- * last. Another `job` ends the present one, and so does the closing of the socket, which also ends
- * the worker.
+ * last. `end` ends the job: the worker frees it, and is `ready` for another; or it sends `failed`, if
+ * something of the job would remain. The closing of the socket ends the worker.
+ *
+ * During a point, a worker may ask for a file with `build` or `want_truth`, or for memory with
+ * `want_room`. It waits for `file`, which answers each. It sends `host_code` before it loads a user's,
+ * so the supervisor knows from when on nothing that it says can be trusted.
  *
  * With --capture, the job has its points. The worker sends no results: it launches each point once
- * for Nsight Compute, and ends. */
+ * for Nsight Compute, and ends.
+ *
+ * `kgauge worker --builder CUDA_VERSION` sees no GPU, and loads no plugin. It answers each `build`,
+ * which comes with the source, with a `file` that holds the product. */
 #pragma once
 
-#include "model/job.h"
+#include "model/build.h"
 #include "model/metrics.h"
 
 enum { MESSAGE_FD = 3, MESSAGE_LIMIT_BYTES = 64 << 20 };
@@ -41,6 +48,13 @@ enum message_type {
     MESSAGE_RESULT,   /* point, result, samples, spent */
     MESSAGE_BASELINE, /* in a gate, before `result`: point, result, samples, and comparison if ok */
     MESSAGE_METRICS,  /* metrics; or text, if the chip is not known */
+    MESSAGE_END,
+    MESSAGE_HOST_CODE,  /* text: the plugin's id */
+    MESSAGE_BUILD,      /* order */
+    MESSAGE_WANT_TRUTH, /* text: one of the job's `kept_truths` */
+    MESSAGE_KEEP_TRUTH, /* text: its name, which starts with its reference's plugin; and a sealed file */
+    MESSAGE_WANT_ROOM, /* the daemon is to give up the truths that it keeps */
+    MESSAGE_FILE,      /* a sealed file, unless there is none to give */
 };
 
 /* A stage's `reference` while a gate's baseline runs. No kernel has this name. */
@@ -62,6 +76,7 @@ struct message {
     bool spent; /* the worker cannot be trusted with another point */
     struct comparison *comparison;
     struct chip_metrics *metrics;
+    struct build_order *order;
 };
 
 void message_clear(struct message *message);

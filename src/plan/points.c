@@ -86,7 +86,8 @@ static char *use_plugin(struct job *job, const struct plugin *plugin)
         *LIST_ADD(job->plugins) = (struct job_plugin){.id = xstrdup(plugin->id),
                                                       .format = plugin->format,
                                                       .filename = xstrdup(plugin->filename),
-                                                      .manifest = xstrdup(plugin->manifest_text)};
+                                                      .manifest = xstrdup(plugin->manifest_text),
+                                                      .ours = plugin->origin <= ORIGIN_LIBRARY};
     return xstrdup(plugin->id);
 }
 

@@ -6,6 +6,9 @@
  * A sweep pauses between two points when a ticket of higher priority wants one of its lanes, and
  * its own ticket then waits again.
  *
+ * A worker stays for the next job where it can, with what it has kept. Once its lane has been idle for
+ * long enough, the lane cools: it gives all that back, and a GPU gets a fresh spare worker.
+ *
  * Starting or ending a process disturbs timings. So a GPU's worker ends, and its spare starts, on the
  * lane's own thread, between jobs. Starting a spare also keeps the cpu busy for a while. It therefore
  * claims the cpu's lane too, and is put off for as long as a job has or wants that lane. */
@@ -15,6 +18,8 @@
 #include "base/log.h"
 
 #include <sys/eventfd.h>
+
+enum { COOL_RETRY_NS = 250000000 };
 
 /* The lane's ticket that heads the queue of every device it claims, if there is one. */
 static struct ticket *startable(struct lane *lane)
@@ -41,33 +46,62 @@ static bool cpu_is_wanted(const struct queue *queue)
 static void sleep_or_retry(struct lane *lane)
 {
     struct queue *queue = lane->queue;
-    struct timespec due = clock_timespec(lane->retry_at_ns);
-    if (!lane->ceilings_retry || queue->tickets)
-        pthread_cond_wait(&queue->work, &queue->lock);
-    else if (clock_now_ns() < lane->retry_at_ns)
-        pthread_cond_clockwait(&queue->work, &queue->lock, CLOCK_MONOTONIC, &due);
-    else
+    int64_t now_ns = clock_now_ns();
+    int64_t retry_ns = lane->ceilings_retry && !queue->tickets ? lane->retry_at_ns : INT64_MAX;
+    int64_t due_ns = MIN(retry_ns, lane->cool_at_ns > now_ns ? lane->cool_at_ns : INT64_MAX);
+    struct timespec due = clock_timespec(due_ns);
+    if (retry_ns <= now_ns)
         lane_retry_ceilings(lane);
+    else if (due_ns == INT64_MAX)
+        pthread_cond_wait(&queue->work, &queue->lock);
+    else
+        pthread_cond_clockwait(&queue->work, &queue->lock, CLOCK_MONOTONIC, &due);
 }
 
-/* Waits for something to do, and gives the lanes that it has claimed for that; none when the queue
- * stops. If `ticket` is then NULL, the lane is to start a spare worker. */
-static lane_set await_work(struct lane *lane, bool wants_spare, struct ticket **ticket)
+struct chore {
+    enum { CHORE_NONE, CHORE_TICKET, CHORE_COOL, CHORE_SPARE } kind;
+    lane_set claims;
+    struct ticket *ticket;
+};
+
+static struct chore next_chore(struct lane *lane, bool wants_spare)
+{
+    lane_set own = lane_named(lane->queue, lane->device->id);
+    struct ticket *ticket = startable(lane);
+    if (ticket)
+        return (struct chore){CHORE_TICKET, ticket->claims, ticket};
+    if (lane->cool_at_ns && lane->cool_at_ns <= clock_now_ns() && !(lane->queue->busy & own))
+        return (struct chore){CHORE_COOL, own};
+    if (wants_spare && !cpu_is_wanted(lane->queue))
+        return (struct chore){CHORE_SPARE, CPU_LANE};
+    return (struct chore){CHORE_NONE};
+}
+
+/* Waits for something to do, and claims the lanes for it. It is CHORE_NONE when the queue stops. */
+static struct chore await_chore(struct lane *lane, bool wants_spare)
 {
     struct queue *queue = lane->queue;
     LOCKED(&queue->lock);
-    while (!queue->stopping) {
-        *ticket = startable(lane);
-        if (*ticket)
-            (*ticket)->running = true;
-        if (*ticket || (wants_spare && !cpu_is_wanted(queue))) {
-            lane_set claims = *ticket ? (*ticket)->claims : CPU_LANE;
-            queue->busy |= claims;
-            return claims;
-        }
-        sleep_or_retry(lane);
+    for (; !queue->stopping; sleep_or_retry(lane)) {
+        struct chore chore = next_chore(lane, wants_spare);
+        queue->busy |= chore.claims;
+        if (chore.ticket)
+            chore.ticket->running = true;
+        if (chore.kind)
+            return chore;
     }
-    return 0;
+    return (struct chore){CHORE_NONE};
+}
+
+bool lane_cpu_is_taken(void *context)
+{
+    struct lane *lane = context;
+    LOCKED(&lane->queue->lock);
+    for (const struct ticket *ticket = lane->queue->tickets; ticket; ticket = ticket->next)
+        if (ticket->running && ticket->claims & CPU_LANE &&
+            ticket_lane(lane->queue, ticket) != lane)
+            return true;
+    return false;
 }
 
 /* False if it was cancelled while it ran: its lane must then end it. */
@@ -112,18 +146,33 @@ static bool do_job(struct lane *lane, struct ticket *ticket)
     return true;
 }
 
-/* Returns whether the job got its turn on the GPU. */
+/* Returns whether the job got its turn on the GPU. Nothing of the ceilings' job is of use to another. */
 static bool do_ticket(struct lane *lane, struct ticket *ticket)
 {
+    const struct queue_settings *settings = &lane->queue->settings;
+    bool may_stay = !ticket->ceilings && !(lane->slot.gpu_uuid && settings->no_spare);
     struct error err;
     bool had_gpu = lane_take_gpu(lane, ticket, lane->slot.wake_fd, &err) == 0;
     if (!had_gpu && !ticket->ceilings)
         lane_drop_run(lane, ticket);
     if (!had_gpu || do_job(lane, ticket))
         end_ticket(lane, ticket);
-    if (lane->slot.used)
-        worker_slot_dismiss(&lane->slot);
+    worker_slot_end_job(&lane->slot, may_stay);
+    if (had_gpu && settings->keep_warm_s == 0)
+        worker_slot_cool(&lane->slot);
+    else
+        lane->cool_at_ns = clock_now_ns() + (int64_t)(settings->keep_warm_s * 1e9);
     return had_gpu;
+}
+
+/* If another kgauge has the GPU, this is tried again a little later. Returns whether it was done. */
+static bool cool(struct lane *lane)
+{
+    bool has_gpu = gpu_lock_try(&lane->gpu_lock);
+    lane->cool_at_ns = has_gpu ? 0 : clock_now_ns() + COOL_RETRY_NS;
+    if (has_gpu)
+        worker_slot_cool(&lane->slot);
+    return has_gpu;
 }
 
 /* If another kgauge has the GPU, the next job starts its own worker. */
@@ -139,13 +188,14 @@ void *lane_main(void *context)
 {
     struct lane *lane = context;
     bool keeps_spare = lane->slot.gpu_uuid && !lane->queue->settings.no_spare, wants_spare = false;
-    struct ticket *ticket = NULL;
-    for (lane_set claims; (claims = await_work(lane, wants_spare, &ticket));) {
-        wants_spare = ticket && do_ticket(lane, ticket) && keeps_spare;
-        if (!ticket)
+    for (struct chore chore; (chore = await_chore(lane, wants_spare)).kind;) {
+        if (chore.kind == CHORE_SPARE)
             start_spare(lane);
+        bool had_gpu =
+            chore.ticket ? do_ticket(lane, chore.ticket) : chore.kind == CHORE_COOL && cool(lane);
+        wants_spare = had_gpu && keeps_spare && !lane->slot.worker;
         gpu_lock_release(&lane->gpu_lock);
-        release_lanes(lane->queue, claims);
+        release_lanes(lane->queue, chore.claims);
     }
     worker_slot_dismiss(&lane->slot);
     return NULL;

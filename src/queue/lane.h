@@ -31,6 +31,7 @@ struct lane {
     struct job *ceilings_retry;
     int64_t retry_at_ns, retry_after_s;
     struct worker_slot slot;
+    int64_t cool_at_ns;       /* when the slot gives back what it has kept; 0 if it has nothing */
     struct gpu_lock gpu_lock; /* held while a worker starts, works or ends */
     pthread_t thread;
     bool started;
@@ -72,6 +73,9 @@ lane_set lane_named(const struct queue *queue, const char *id);
 
 /* Waits until no other kgauge is using the lane's GPU. The ticket may be NULL. */
 int lane_take_gpu(struct lane *lane, struct ticket *ticket, int wake_fd, struct error *err);
+
+/* Whether another lane's job is running on the cpu. */
+bool lane_cpu_is_taken(void *lane);
 
 /* A lane's thread. */
 void *lane_main(void *lane);

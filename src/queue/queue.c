@@ -53,7 +53,9 @@ static int add_lane(struct queue *queue, struct device_info *device, struct erro
                           .slot = {.gpu_uuid = gpu ? device->uuid : NULL,
                                    .hide_other_gpus = queue->devices.count > 2,
                                    .tracing = !queue->settings.no_tracing,
-                                   .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
+                                   .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                                   .cpu_is_taken = lane_cpu_is_taken,
+                                   .builds = builds_new(queue->store)},
                           .gpu_lock = {uuid_to_lock(queue, device), -1}};
     if (lane->slot.wake_fd < 0)
         return error_errno(err, "cannot make the queue of %s", device->id);
@@ -91,6 +93,7 @@ int queue_start(struct queue *queue, struct error *err)
     if (!queue->settings.leave_queued)
         TRY(recover_queued(queue, err));
     LIST_EACH(lane, queue->lanes) {
+        lane->slot.owner = lane;
         lane->started = pthread_create(&lane->thread, NULL, lane_main, lane) == 0;
         if (!lane->started)
             return error_set(err, ERROR_INTERNAL, "cannot start a thread for %s", lane->device->id);
@@ -125,6 +128,8 @@ void queue_close(struct queue *queue)
         ticket_remove(queue, queue->tickets);
     LIST_EACH(lane, queue->lanes) {
         worker_slot_dismiss(&lane->slot);
+        kept_truths_clear(&lane->slot.truths);
+        builds_free(lane->slot.builds);
         fd_close(&lane->slot.wake_fd);
         free(lane->ceilings_fault);
         codec_clear(POINTER_TO(&job_codec), &lane->ceilings_retry);

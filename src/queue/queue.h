@@ -9,9 +9,10 @@
 enum { QUEUE_LIMIT = 10000 };
 
 struct queue_settings {
-    bool no_spare;     /* start a GPU's worker only when a run needs it */
-    bool no_tracing;   /* never load CUPTI */
-    bool leave_queued; /* runs that an earlier process left queued are not taken up */
+    bool no_spare;      /* start a GPU's worker only when a run needs it */
+    bool no_tracing;    /* never load CUPTI */
+    double keep_warm_s; /* how long an idle lane keeps its worker, inputs and truths */
+    bool leave_queued;  /* runs that an earlier process left queued are not taken up */
 };
 
 struct queue;

@@ -15,6 +15,17 @@ char *service_default_folder(void)
     return home && *home ? xasprintf("%s/.local/state/kgauge", home) : NULL;
 }
 
+static int parse_keep_warm(const char *typed, double *seconds, struct error *err)
+{
+    char *rest;
+    *seconds = strtod(typed, &rest);
+    if (rest == typed || *rest || !(*seconds >= 0 && *seconds <= 86400))
+        return error_set(err, ERROR_INVALID,
+                         "--keep-warm: expected a number of seconds from 0 to 86400, not \"%s\"",
+                         typed);
+    return 0;
+}
+
 int service_open(const struct service_settings *settings, struct service **out, struct error *err)
 {
     AUTO(service_close) struct service *service = NEW(struct service);
@@ -24,6 +35,8 @@ int service_open(const struct service_settings *settings, struct service **out, 
     if (!folder)
         return error_set(err, ERROR_INVALID, "HOME is not set; name a data folder with --data");
     struct retention retention;
+    struct queue_settings queue = settings->queue;
+    TRY(parse_keep_warm(settings->keep_warm ?: "60", &queue.keep_warm_s, err));
     TRY(retention_parse(settings->keep_days, settings->keep_size, &retention, err));
     service->sensors = sensors_new();
     service->chips = chip_cache_new();
@@ -31,7 +44,7 @@ int service_open(const struct service_settings *settings, struct service **out, 
     if (settings->worker_user)
         TRY(worker_user_choose(settings->worker_user, service->store, err));
     TRY(registry_open(service->store, &settings->plugin_folders, &service->registry, err));
-    TRY(queue_open(service->store, &settings->queue, &service->queue, err));
+    TRY(queue_open(service->store, &queue, &service->queue, err));
     if (!settings->no_ceilings) {
         SCOPED(registry_release) struct registry_view view = registry_hold(service->registry);
         ceilings_schedule(service->queue, view.catalog);

@@ -20,6 +20,7 @@ struct service_settings {
     struct queue_settings queue;
     bool no_ceilings;
     char *keep_days, *keep_size; /* as they were typed; NULL for no limit */
+    char *keep_warm;             /* as it was typed; NULL for the default */
     char *worker_user;           /* NULL for the daemon's own */
 };
 

@@ -2,6 +2,7 @@ sources += files(
   'attachments.c',
   'backup.c',
   'baselines.c',
+  'builds.c',
   'builtins.c',
   'ceilings.c',
   'datasets.c',

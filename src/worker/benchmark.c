@@ -86,6 +86,9 @@ int benchmark_load(struct benchmark *benchmark, const struct program *rival, str
         benchmark->session->gpu->ops->await_ready(benchmark->session->gpu);
     if (subject->device->ops->reset && !rival)
         TRY(subject->device->ops->reset(subject->device, err));
+    for (enum input_set set = 0; set < INPUT_SETS && subject->device->info.kind == RUNS_ON_CPU;
+         set++)
+        TRY(workload_hold_inputs(workload, set, err));
     TRY(workload_program(workload, subject->device, subject->plugin, subject->variant,
                          &subject->point->params, &benchmark->program, err));
     benchmark->program->lender = rival;

@@ -16,6 +16,8 @@ static const double warm_up_share = 0.25;
 static const double least_sampling_s = 0.02;
 /* How long a GPU may take to settle at its power limit. */
 static const double sustained_warm_up_s = 1;
+/* Before the second clock, the GPU is warm already. */
+static const double second_warm_up_s = 0.002;
 
 static bool is_traced(const struct program *program)
 {
@@ -65,24 +67,30 @@ static int take_by_rule(struct program *program, const struct options *options,
     return 0;
 }
 
-int measure_warm_up(struct program *program, const struct options *options, enum clock_kind clock,
-                    int64_t *launches, struct error *err)
+static int warm_up(struct program *program, const struct options *options, enum clock_kind clock,
+                   double least_s, double budget_s, int64_t *launches, struct error *err)
 {
-    const struct device *device = program->device;
     SCOPED(samples_clear) struct samples discarded = {0};
-    double least_s = device->least_warm_s;
-    if (program->plan.pace == PACE_SUSTAINED &&
-        (options->pace == PACE_SUSTAINED || !device->info.integrated))
-        least_s = fmax(least_s, fmin(sustained_warm_up_s, options->timeout_s / 8));
-    struct stopping_rule rule = {
-        .tick_ns = device->tick_ns,
-        .least_s = least_s,
-        .budget_s = fmax(warm_up_share * clock_budget_s(program, options), least_s),
-        .limit = AUTOMATIC_SAMPLE_LIMIT};
+    struct stopping_rule rule = {.tick_ns = program->device->tick_ns,
+                                 .least_s = least_s,
+                                 .budget_s = fmax(budget_s, least_s),
+                                 .limit = AUTOMATIC_SAMPLE_LIMIT};
     TRY(take_by_rule(program, options, clock, options->warmup, warm_up_wanted, &rule,
                      &discarded.wall, err));
     *launches = (int64_t)discarded.wall.count;
     return 0;
+}
+
+int measure_warm_up(struct program *program, const struct options *options, enum clock_kind clock,
+                    int64_t *launches, struct error *err)
+{
+    const struct device *device = program->device;
+    double least_s = device->least_warm_s;
+    if (program->plan.pace == PACE_SUSTAINED &&
+        (options->pace == PACE_SUSTAINED || !device->info.integrated))
+        least_s = fmax(least_s, fmin(sustained_warm_up_s, options->timeout_s / 8));
+    return warm_up(program, options, clock, least_s,
+                   warm_up_share * clock_budget_s(program, options), launches, err);
 }
 
 void measure_read_telemetry(const struct program *program, struct result *result)
@@ -150,9 +158,12 @@ static int measure_clock(struct program *program, const struct options *options,
                                  first ? least_sampling_s : 0,
                                  (1 - warm_up_share) * clock_budget_s(program, options),
                                  AUTOMATIC_SAMPLE_LIMIT,
-                                 clock == CLOCK_KIND_GPU ? program->plan.correction_error_ns : 0};
+                                 clock == CLOCK_KIND_GPU ? program->plan.correction_error_ns : 0,
+                                 !first};
     int64_t warm_up_launches;
-    TRY(measure_warm_up(program, options, clock, &warm_up_launches, err));
+    TRY(first ? measure_warm_up(program, options, clock, &warm_up_launches, err)
+              : warm_up(program, options, clock, second_warm_up_s, second_warm_up_s,
+                        &warm_up_launches, err));
     if (first)
         sample_notes_clear(&program->notes);
     program->notes.host_calls.count = 0; /* tracing adds to the host's time too */

@@ -4,6 +4,7 @@ subdir('gpu')
 
 sources += files(
   'benchmark.c',
+  'builder.c',
   'energy.c',
   'gate_case.c',
   'interleave.c',

@@ -28,7 +28,7 @@ static int trace_values(const struct verifier *verifier, struct thread_trace *tr
         add_values(buffer->spec, view, valid, false, trace);
         if (buffer->spec->role == ROLE_INOUT)
             add_values(buffer->spec,
-                       workload_input(verifier->workload, INPUTS_FIRST, buffer->index),
+                       workload_elements(verifier->workload, INPUTS_FIRST, buffer->index),
                        buffer->count, true, trace);
     }
     return 0;

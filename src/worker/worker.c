@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cuda/nsight.h"
 #include "worker/benchmark.h"
+#include "worker/builder.h"
 #include "worker/gate_case.h"
 #include "worker/ncu_capture.h"
 #include "worker/placement.h"
@@ -12,12 +13,13 @@
 #include "worker/survey.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 struct worker_flags {
     bool probe, no_driver, no_tracing;
-    const char *gpu;
+    const char *gpu, *builder;
     bool counters, capture;
     const char *chip, *api;
 };
@@ -33,6 +35,8 @@ static int read_flags(int argc, char **argv, struct worker_flags *flags, struct 
             flags->no_tracing = true;
         else if (string_equal(argv[i], "--gpu") && i + 1 < argc)
             flags->gpu = argv[++i];
+        else if (string_equal(argv[i], "--builder") && i + 1 < argc)
+            flags->builder = argv[++i];
         else if (string_equal(argv[i], "--counters"))
             flags->counters = true;
         else if (string_equal(argv[i], "--capture"))
@@ -102,25 +106,40 @@ static void explain_no_tracing(const struct job *job, struct device *gpu)
         feature_set(&gpu->info.features, "tracing", tracing->reason, tracing->remedy);
 }
 
+/* After a job has been freed. */
+static void offer_to_serve_again(const struct worker_cache *cache, struct device *gpu)
+{
+    struct error err;
+    malloc_trim(0);
+    if (loaded_plugins_check_count(&cache->plugins, &err) < 0 ||
+        (gpu && gpu->ops->clean(gpu, &err) < 0))
+        channel_send(&(struct message){MESSAGE_FAILED, .text = err.message});
+    else
+        channel_send(&(struct message){MESSAGE_READY});
+}
+
 static int follow_orders(const struct worker_flags *flags, struct device *gpu, struct error *err)
 {
+    SCOPED(cache_clear) struct worker_cache cache = {0};
     AUTO(session_free) struct session *session = NULL;
     for (;;) {
         SCOPED(message_clear) struct message order = {0};
         int received = channel_receive(&order, err);
         if (received <= 0)
             return received;
-        if (order.job) {
+        if (order.type == MESSAGE_END) {
             session_free(STEAL(session));
+            offer_to_serve_again(&cache, gpu);
+        } else if (order.job && !session) {
             if (gpu && flags->no_tracing)
                 explain_no_tracing(order.job, gpu);
-            session = session_new(STEAL(order.job), gpu);
+            session = session_new(STEAL(order.job), gpu, &cache);
             if (flags->capture)
                 return ncu_capture_job(session, err);
         } else if (order.to_measure && session) {
             do_point(session, &order);
         } else {
-            return error_set(err, ERROR_INVALID, "a worker takes a job, and then its points");
+            return error_set(err, ERROR_INVALID, "a worker takes a job, its points, and its end");
         }
     }
 }
@@ -129,6 +148,8 @@ static int serve(const struct worker_flags *flags, struct error *err)
 {
     struct device *gpu = NULL;
     become_expendable();
+    if (flags->builder)
+        return builder_serve(flags->builder, err);
     if (flags->gpu && gpu_open(flags->gpu, !flags->no_tracing, &gpu, err) < 0) {
         channel_send(&(struct message){MESSAGE_FAILED, .text = err->message});
         return -1;

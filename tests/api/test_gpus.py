@@ -152,7 +152,7 @@ def test_an_unusable_lock_is_reported_and_runs_go_on(fake_driver, tmp_path):
 
 
 def test_a_timing_on_cpu_waits_for_a_spare_to_start(fake_driver):
-    daemon = fake_driver.start()
+    daemon = fake_driver.start("--keep-warm", "0")
     with fake_driver.holding("context"):
         contexts = len(fake_driver.contexts())
         daemon.run(**ADD)
@@ -163,7 +163,7 @@ def test_a_timing_on_cpu_waits_for_a_spare_to_start(fake_driver):
 
 
 def test_a_spare_waits_for_a_timing_on_cpu_to_end(fake_driver):
-    daemon = fake_driver.start()
+    daemon = fake_driver.start("--keep-warm", "0")
     doubling.install(daemon)
     timing = doubling.hold(daemon)
     contexts = len(fake_driver.contexts())

@@ -176,13 +176,13 @@ def test_the_cpu_waits_only_for_a_gpu_that_shares_its_memory(fake_driver, tmp_pa
 
 
 def test_a_shared_gpus_buffers_count_against_the_hosts_memory(fake_driver, tmp_path):
-    """At this size the host's copies take 36 MB, and the GPU's 12 more, with 4 to stage them."""
-    env = lay_out(tmp_path, ORIN_NANO | {"proc/meminfo": "MemAvailable: 50000 kB\n"})
+    """At this size the host's copies take 20 MB, and the GPU's 12 more, with 4 to read one back."""
+    env = lay_out(tmp_path, ORIN_NANO | {"proc/meminfo": "MemAvailable: 30000 kB\n"})
     sweep = ADD | {"params": {"n": [1000000, 1000]}}
     refused, small = fake_driver.start(env=env).run(**sweep)["results"]
     assert (refused["status"], small["status"]) == ("error", "ok")
-    assert "needs 52 MB of the memory that the GPU shares" in refused["message"]
-    assert "51 MB that are available" in refused["message"]
+    assert "needs 36 MB of the memory that the GPU shares" in refused["message"]
+    assert "31 MB that are available" in refused["message"]
     del env["FAKE_CUDA_INTEGRATED"]
     assert fake_driver.start(env=env).run(**sweep)["state"] == "done"
 

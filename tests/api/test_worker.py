@@ -78,6 +78,8 @@ def test_nothing_of_a_job_outlasts_it(worker):
     """In a sanitized build, the worker's status also shows that each job was freed."""
     worker.begin_job(doubling.manifest())
     assert worker.measure(0, 16)["status"] == "ok"
+    worker.send(type="end")
+    worker.receive("ready")
     worker.begin_job(doubling.manifest(doubling.variant("plain", "wrong")))
     assert worker.measure(0, 16)["status"] == "wrong_result"
     assert worker.end() == 0

@@ -1,5 +1,5 @@
 """Times the way from saving a .cu to its verified numbers, and prints the table of docs/cli.md.
-The target is 1 s on an H100. It needs a GPU, and nvcc for the row that the others are set against.
+It needs a GPU, and nvcc for the row that the others are set against.
 
     KGAUGE_BIN=build/kgauge python3 tests/bench/edit_loop.py
 """
@@ -23,7 +23,6 @@ from support.compile import find_tool
 
 SAXPY, ADD = ROOT / "plugins" / "examples" / "saxpy.cu", PROGRAMS / "add.cu"
 IN_PROBLEM = ["--problem", "vector_add", "--alone"]
-PAUSE_S = 0.5  # even a quick edit leaves the daemon this long to start its spare worker
 edits = itertools.count(time.time_ns() % 1000)
 
 
@@ -41,10 +40,9 @@ def assert_verified(run):
     assert checks - {"reference"} == {"passed"}, checks
 
 
-def time_saves(saves, pause_s, one_save):
+def time_saves(saves, one_save):
     times = []
     for _ in range(saves):
-        time.sleep(pause_s)
         start = time.perf_counter()
         one_save()
         times.append(time.perf_counter() - start)
@@ -67,7 +65,7 @@ def time_watch(cli, saves):
 
         try:
             process.stdout.readline()
-            return time_saves(saves, PAUSE_S, one_save)
+            return time_saves(saves, one_save)
         finally:
             process.terminate()
 
@@ -87,17 +85,16 @@ def measure(folder, saves):
         print(daemon.get("/devices").json["devices"][1]["name"], "\n")
         cli = Cli(folder, daemon, gpu=True)
         rows = {
-            "`run saxpy.cu`, two variants": time_saves(saves, PAUSE_S, by_command(cli, SAXPY)),
-            "the same, with no pause between saves": time_saves(saves, 0, by_command(cli, SAXPY)),
+            "`run saxpy.cu`, two variants": time_saves(saves, by_command(cli, SAXPY)),
             "`run saxpy.cu --watch`": time_watch(cli, saves),
             "`run add.cu --problem vector_add --alone`: a whole program, 2^24 elements": time_saves(
-                saves, PAUSE_S, by_command(cli, ADD, *IN_PROBLEM)
+                saves, by_command(cli, ADD, *IN_PROBLEM)
             ),
         }
     alone = Cli(folder, gpu=True)
     local = by_command(alone, SAXPY, "--local", "--no-ceilings")
-    rows["`run saxpy.cu --local`"] = time_saves(min(saves, 2), 0, local)
-    rows["nvcc on `add.cu`, and running it, with no check"] = time_saves(1, 0, by_nvcc(alone))
+    rows["`run saxpy.cu --local`"] = time_saves(min(saves, 2), local)
+    rows["nvcc on `add.cu`, and running it, with no check"] = time_saves(1, by_nvcc(alone))
     return rows
 
 

@@ -70,7 +70,7 @@ def calibrate(daemon, kernel, baseline):
 
 
 def under_kgauge(daemon, kernel, identical, slower):
-    """Gates follow each other at once, so their times include a worker's start."""
+    """Gates follow each other at once. A failing one starts a worker, to confirm it."""
     baseline = kernel.upload(daemon, 0)
     twin = kernel.upload(daemon, 0, description="The same code, uploaded again.")
     slow = kernel.upload(daemon, calibrate(daemon, kernel, baseline))

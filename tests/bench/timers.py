@@ -86,16 +86,7 @@ REFEREES = {
 PRODUCTS = ["matmul_f16/cublas", "matmul_f16/wgmma"]
 
 
-def wait_until_idle(daemon):
-    """A run with nothing to do starts once the spare is ready, so two bound how long that takes."""
-    for _ in range(2):
-        started = time.perf_counter()
-        daemon.run(kernel="spin/bench", iterations=1, warmup=0)
-    return 1.5 * (time.perf_counter() - started)
-
-
-def timed_run(daemon, pause_s, **request):
-    time.sleep(pause_s)
+def timed_run(daemon, **request):
     started = time.perf_counter()
     run = daemon.run(**request)
     assert all(result["verification"]["status"] == "passed" for result in run["results"]), run
@@ -105,15 +96,11 @@ def timed_run(daemon, pause_s, **request):
 def under_kgauge(cubin, runs):
     with Daemon() as daemon:
         daemon.upload(cubin, MANIFEST)
-        pause_s = wait_until_idle(daemon)
         # Sizes that differ a little, so that no point reuses another's inputs or truth.
         sweep = {**SMALL, "params": {"n": [(1 << 20) + 256 * i for i in range(SWEEP_POINTS)]}}
-        request_s = median(timed_run(daemon, pause_s, **SMALL) for _ in range(5))
-        sweep_s = timed_run(daemon, pause_s, **sweep)
         return {
             "device": daemon.get("/devices").expect(200)["devices"][1],
-            "request_s": request_s,
-            "point_s": (sweep_s - request_s) / (SWEEP_POINTS - 1),
+            "point_s": timed_run(daemon, **sweep) / SWEEP_POINTS,
             "spin": daemon.result(kernel="spin/bench")["timings"]["gpu"],
             "large_ns": daemon.result(kernel="vector_add/bench")["timings"]["gpu"]["estimate_ns"],
             "small": [daemon.result(**SMALL)["timings"]["gpu"] for _ in range(runs)],
@@ -165,9 +152,8 @@ def print_table(ours, rivals, ncu_ns):
         lambda r: spread(r["small_ns"]),
         spread(estimates[:20]),
     )
-    row("request to verified result, 2^20 add", None, f"{ours['request_s']:.3f} s")
     row(
-        "each further point of a sweep",
+        "each point of a sweep",
         lambda r: f"{r['point_s']:.3f} s",
         f"{ours['point_s']:.3f} s",
     )
@@ -276,9 +262,7 @@ def against_order(*_):
 def main():
     parts = {"spans": against_own_spans, "rivals": against_rivals, "order": against_order}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--runs", type=int, default=40, help="of the small add, each in a new worker"
-    )
+    parser.add_argument("--runs", type=int, default=40, help="of the small add")
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--json", type=Path, help="also write every figure here")
     args = parser.parse_args()

@@ -1,5 +1,6 @@
 /* A stand-in for the CUDA 12.2 driver, to test what kgauge does around a GPU. Its times are made up.
- * It knows one kernel, by the words "vector_add" in its name, and offers nothing newer than 12.2.
+ * It knows one kernel, by the words "vector_add" in its name, beside kgauge's own that makes
+ * and checks buffers. It offers nothing newer than 12.2.
  *
  *   FAKE_CUDA_FOLDER       holds `journal`, a line for each context made; and a kernel does not
  *                          end while a file hold-N exists there, N being its GPU's number
@@ -7,8 +8,11 @@
  *   FAKE_CUDA_GPUS         how many there are; CUDA_VISIBLE_DEVICES selects among them
  *   FAKE_CUDA_INTEGRATED   they share the host's memory, as an Orin's does
  *   FAKE_CUDA_TICK_NS      events read a timer with this step, and take a little time at random
+ *   FAKE_CUDA_NO_PASS      it has no code for that kernel of kgauge's
  *   FAKE_CUDA_CRASH        the library kills the process that loads it
  */
+#include "worker/program/pass.h"
+
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -195,6 +199,8 @@ static int set_words(uint16_t *to, uint16_t value, size_t count)
 static int get_function(char **function, void *module, const char *name)
 {
     size_t size = strlen(name) + 1;
+    if (strcmp(name, "kgauge_pass") == 0 && getenv("FAKE_CUDA_NO_PASS"))
+        return NOT_SUPPORTED;
     *function = memcpy(allocate_owned(size), name, size);
     return 0;
 }
@@ -212,6 +218,9 @@ static int launch(const char *name, unsigned grid_x, unsigned grid_y, unsigned g
                   void *stream, void **arguments)
 {
     now_ns += 1000;
+    for (uint64_t i = 0;
+         strcmp(name, "kgauge_pass") == 0 && i < ((struct buffer_pass *)arguments[0])->count; i++)
+        pass_element(arguments[0], i, *(struct screening **)arguments[1]);
     if (!strstr(name, "vector_add"))
         return strstr(name, "kgauge_") ? 0 : NOT_SUPPORTED;
     const float *a = *(float **)arguments[0], *b = *(float **)arguments[1];

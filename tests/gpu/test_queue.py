@@ -15,8 +15,8 @@ def spare(daemon, other_than=None):
     return until(lambda: set(workers(daemon)) - {other_than}).pop()
 
 
-def test_spare_is_replaced_after_a_run_and_after_its_death(gpu_daemon, start_daemon):
-    daemon = start_daemon(gpu=True)
+def test_a_worker_is_replaced_once_idle_and_after_its_death(gpu_daemon, start_daemon):
+    daemon = start_daemon("--keep-warm", "0.1", gpu=True)
     first = spare(daemon)
     assert daemon.result(**ADD)["status"] == "ok"
     second = spare(daemon, other_than=first)

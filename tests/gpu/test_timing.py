@@ -6,6 +6,7 @@ import pytest
 
 from support import Daemon
 from support.cases import buffer, warning_codes
+from support.doubling import until
 from support.gpu_plugins import (
     SLOWER_LAUNCHERS,
     copies_around_sticky_ones,
@@ -219,3 +220,17 @@ def test_another_process_on_the_gpu_is_flagged(gpu_daemon):
     """The other daemon's spare worker is that process."""
     with Daemon():
         assert "other_process" in warning_codes(spin(gpu_daemon, 5000, iterations=3)["results"][0])
+
+
+def test_another_process_at_work_never_makes_a_sample_short(gpu_daemon, start_daemon, tmp_path):
+    """Its turns fall among the readings from which the timer's correction is taken."""
+    request = {"kernel": "vector_add/naive", "params": {"n": 1 << 20}, "iterations": 40}
+    alone_ns = gpu_daemon.result(**request)["timings"]["gpu"]["min_ns"]
+    other = start_daemon(gpu=True, env={"KGAUGE_LOCK_DIR": str(tmp_path)})
+    load = other.submit(
+        kernel="vector_add/naive", pace="sustained", iterations=100000, timeout_s=30
+    )
+    until(lambda: other.get(f"/runs/{load['id']}").json["progress"].get("stage") == "timing")
+    beside = [gpu_daemon.result(**request, warmup=2)["timings"]["gpu"]["min_ns"] for _ in range(3)]
+    assert other.get(f"/runs/{load['id']}").json["state"] == "running"
+    assert min(beside) > alone_ns / 2

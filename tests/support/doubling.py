@@ -1,5 +1,6 @@
 """A CPU problem, y = 2x, whose variants can be made slow or made to misbehave."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -144,5 +145,19 @@ def processes(*, parent: int | None = None, group: int | None = None) -> list[in
 
 
 def workers(daemon: Any) -> list[int]:
-    """A daemon's live workers. Each is the child of a keeper, whose parent is the daemon."""
-    return [pid for keeper in processes(parent=daemon.pid) for pid in processes(parent=keeper)]
+    """A daemon's live workers, less its builders."""
+    return [pid for pid, is_builder in kept_processes(daemon).items() if not is_builder]
+
+
+def builders(daemon: Any) -> list[int]:
+    return [pid for pid, is_builder in kept_processes(daemon).items() if is_builder]
+
+
+def kept_processes(daemon: Any) -> dict[int, bool]:
+    """Whether each is a builder. Each is the child of a keeper, whose parent is the daemon."""
+    found = {}
+    for keeper in processes(parent=daemon.pid):
+        for pid in processes(parent=keeper):
+            with contextlib.suppress(OSError):
+                found[pid] = b"--builder" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    return found

@@ -1,6 +1,7 @@
 """Daemons on tests/fakes/libcuda.c, which describes its variables."""
 
 import contextlib
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +20,14 @@ def uuid(number: int) -> str:
     return f"GPU-fafafafa-fafa-fafa-fafa-fafafafafa{number:02x}"
 
 
+def library() -> Path:
+    """It shares two headers with kgauge, and is built again when they change."""
+    headers = [ROOT / "src" / name for name in ("model/element.h", "worker/program/pass.h")]
+    edition = hashlib.sha256(b"".join(path.read_bytes() for path in headers)).hexdigest()
+    flags = [f"-I{ROOT / 'src'}", "-ffp-contract=off", f"-DEDITION={edition}"]
+    return build_c(ROOT / "tests" / "fakes" / "libcuda.c", *flags)
+
+
 class FakeDriver(contextlib.ExitStack):
     """A machine with fake GPUs, and no CUPTI or NVML. Use it in a `with`."""
 
@@ -26,8 +35,7 @@ class FakeDriver(contextlib.ExitStack):
         super().__init__()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="kgauge-fake-")))
         self.folder.chmod(0o1777)
-        library = build_c(ROOT / "tests" / "fakes" / "libcuda.c")
-        shutil.copy(library, self.folder / "libcuda.so.1")
+        shutil.copy(library(), self.folder / "libcuda.so.1")
         self.env = {
             "LD_LIBRARY_PATH": str(self.folder),
             "FAKE_CUDA_FOLDER": str(self.folder),

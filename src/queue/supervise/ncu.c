@@ -1,6 +1,7 @@
 #include "queue/supervise/ncu.h"
 
 #include "base/clock.h"
+#include "queue/supervise/requests.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -123,18 +124,20 @@ static int64_t deadline_for(const struct job *job)
     return clock_now_ns() + (int64_t)((job->options.timeout_s + ALLOWANCE_S) * 1e9);
 }
 
-static int follow(struct process *worker, const struct worker_slot *slot, const struct job *job,
+static int follow(struct process *worker, struct worker_slot *slot, const struct job *job,
                   const struct observer *observer, struct error *err)
 {
     int64_t deadline_ns = deadline_for(job), point = 0;
     for (;;) {
         SCOPED(message_clear) struct message message = {0};
-        enum process_event event = process_next(worker, deadline_ns, slot->wake_fd, &message);
+        const char *fate = NULL;
+        enum process_event event = requests_serve(slot, worker, job, deadline_ns, &message, &fate);
         if (event == PROCESS_ENDED)
-            return 0;
+            return process_fate(worker) ? 0
+                                        : error_set(err, ERROR_UNAVAILABLE, "the builder %s", fate);
         if (event == PROCESS_INTERRUPTED)
             return error_set(err, ERROR_CONFLICT, "the job was interrupted");
-        if (event == PROCESS_TIMED_OUT || clock_now_ns() > deadline_ns)
+        if (event == PROCESS_TIMED_OUT)
             return error_set(
                 err, ERROR_UNAVAILABLE,
                 "ncu was stopped at the deadline; if it is only slow, raise timeout_s");
@@ -149,17 +152,15 @@ static int follow(struct process *worker, const struct worker_slot *slot, const 
     }
 }
 
-int ncu_capture(const struct worker_slot *slot, const struct job *job,
-                const struct observer *observer, const char *path, struct error *err)
+int ncu_capture(struct worker_slot *slot, const struct job *job, const struct observer *observer,
+                const char *path, struct error *err)
 {
     SCOPED(string_list_clear) string_list command = {0};
-    SCOPED(text_clear) struct text frame = {0};
     AUTO(process_free) struct process *worker = NULL;
     TRY(make_command(job, path, &command, err));
     TRY(process_start((const char *const *)command.items,
                       slot->hide_other_gpus ? slot->gpu_uuid : NULL, &worker, err));
-    message_encode(&(struct message){.type = MESSAGE_JOB, .job = (struct job *)job}, &frame);
-    process_send(worker, frame.data, frame.length);
+    process_send(worker, &(struct message){.type = MESSAGE_JOB, .job = (struct job *)job}, -1);
     TRY(follow(worker, slot, job, observer, err));
     return check_end(worker, path, err);
 }

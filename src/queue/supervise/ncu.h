@@ -11,5 +11,5 @@ int ncu_find(char **path, struct error *err);
 /* Has ncu write one report of all the job's points at `path`, in a folder that workers can write to.
  * The slot must have no worker. Of the observer, only `stage` is used. An interruption is
  * ERROR_CONFLICT, and a lack of permission to read counters is ERROR_FORBIDDEN. */
-int ncu_capture(const struct worker_slot *slot, const struct job *job,
-                const struct observer *observer, const char *path, struct error *err);
+int ncu_capture(struct worker_slot *slot, const struct job *job, const struct observer *observer,
+                const char *path, struct error *err);

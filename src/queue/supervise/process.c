@@ -1,15 +1,15 @@
 #include "queue/supervise/process.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
+#include "base/sealed_file.h"
 #include "queue/supervise/spawn.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,6 +26,7 @@ struct process {
     int pidfd;
     struct text incoming, outgoing, output;
     size_t sent;
+    int incoming_file, outgoing_file;
     bool output_cut;
     int64_t closed_ns; /* when its socket closed, or 0 */
     char *fate;
@@ -36,7 +37,7 @@ int process_start(const char *const *arguments, const char *visible_gpu, struct 
                   struct error *err)
 {
     AUTO(process_free) struct process *process = NEW(struct process);
-    process->pidfd = -1;
+    process->pidfd = process->incoming_file = process->outgoing_file = -1;
     TRY(spawn_worker(arguments, visible_gpu, &process->child, err));
     process->pidfd = (int)syscall(SYS_pidfd_open, process->child.pid, 0);
     *out = STEAL(process);
@@ -90,6 +91,8 @@ void process_free(struct process *process)
     fd_close(&process->child.socket);
     fd_close(&process->child.output);
     fd_close(&process->pidfd);
+    fd_close(&process->incoming_file);
+    fd_close(&process->outgoing_file);
     text_clear(&process->incoming);
     text_clear(&process->outgoing);
     text_clear(&process->output);
@@ -102,8 +105,10 @@ static void flush_outgoing(struct process *process)
     struct text *outgoing = &process->outgoing;
     if (!outgoing->length)
         return;
-    ssize_t count = send(process->child.socket, outgoing->data + process->sent,
-                         outgoing->length - process->sent, MSG_NOSIGNAL);
+    ssize_t count = socket_send(process->child.socket, outgoing->data + process->sent,
+                                outgoing->length - process->sent, process->outgoing_file);
+    if (count > 0)
+        fd_close(&process->outgoing_file);
     process->sent += MAX(count, 0);
     if (process->sent == outgoing->length || (count < 0 && errno != EAGAIN)) {
         text_clear(outgoing);
@@ -111,19 +116,28 @@ static void flush_outgoing(struct process *process)
     }
 }
 
-void process_send(struct process *process, const void *bytes, size_t length)
+void process_send(struct process *process, const struct message *message, int file)
 {
-    text_add_bytes(&process->outgoing, bytes, length);
+    message_encode(message, &process->outgoing);
+    fd_close(&process->outgoing_file);
+    process->outgoing_file = fcntl(file, F_DUPFD_CLOEXEC, 0);
     flush_outgoing(process);
 }
 
-/* Reads what is there, and closes the descriptor at its end. Returns whether there was any. */
-static bool read_some(int *fd, struct text *into)
+int process_take_file(struct process *process)
+{
+    return fd_take(&process->incoming_file);
+}
+
+/* Reads what is there, and closes the descriptor at its end. Returns whether there was any. `file` is
+ * NULL for a pipe. */
+static bool read_some(int *fd, struct text *into, int *file)
 {
     char chunk[65536];
     if (*fd < 0)
         return false;
-    ssize_t count = TEMP_FAILURE_RETRY(read(*fd, chunk, sizeof(chunk)));
+    ssize_t count = file ? socket_receive(*fd, chunk, sizeof(chunk), file)
+                         : TEMP_FAILURE_RETRY(read(*fd, chunk, sizeof(chunk)));
     if (count > 0)
         text_add_bytes(into, chunk, count);
     else if (count == 0 || errno != EAGAIN)
@@ -134,7 +148,7 @@ static bool read_some(int *fd, struct text *into)
 static bool read_output(struct process *process)
 {
     struct text *output = &process->output;
-    bool any = read_some(&process->child.output, output);
+    bool any = read_some(&process->child.output, output, NULL);
     if (output->length > OUTPUT_TAIL_BYTES) {
         memmove(output->data, output->data + output->length - OUTPUT_TAIL_BYTES,
                 OUTPUT_TAIL_BYTES + 1);
@@ -197,7 +211,7 @@ static bool read_incoming(struct process *process)
 {
     bool succeeded = false;
     AUTO(free) char *death = describe_death(process->child.pid, &succeeded);
-    if (read_some(&process->child.socket, &process->incoming))
+    if (read_some(&process->child.socket, &process->incoming, &process->incoming_file))
         return true;
     if (process->child.socket < 0 && !process->closed_ns)
         process->closed_ns = clock_now_ns();
@@ -246,6 +260,12 @@ enum process_event process_next(struct process *process, int64_t deadline_ns, in
             return PROCESS_TIMED_OUT;
     }
     return PROCESS_ENDED;
+}
+
+bool process_is_idle(struct process *process)
+{
+    SCOPED(message_clear) struct message message = {0};
+    return process_next(process, 0, -1, &message) == PROCESS_TIMED_OUT;
 }
 
 const char *process_fate(const struct process *process)

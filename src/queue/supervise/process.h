@@ -20,8 +20,12 @@ int process_start(const char *const *arguments, const char *visible_gpu, struct 
 void process_free(struct process *process);
 DEFINE_AUTO(struct process, process_free)
 
-/* Queues bytes for the worker; process_next() sends what does not fit at once. */
-void process_send(struct process *process, const void *bytes, size_t length);
+/* Queues a message for the worker; process_next() sends what does not fit at once. Unless `file` is -1,
+ * the worker gets that file with it. */
+void process_send(struct process *process, const struct message *message, int file);
+
+/* The file that came with the last message, which the caller closes; or -1. */
+int process_take_file(struct process *process);
 
 enum process_event {
     PROCESS_MESSAGE,
@@ -33,6 +37,9 @@ enum process_event {
 /* Waits for the next event. The caller clears the message. */
 enum process_event process_next(struct process *process, int64_t deadline_ns, int wake_fd,
                                 struct message *message);
+
+/* Whether it is alive, and has sent nothing. */
+bool process_is_idle(struct process *process);
 
 /* How it ended, to follow "the worker": "was killed by SIGSEGV (Segmentation fault)". */
 const char *process_fate(const struct process *process);

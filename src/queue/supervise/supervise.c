@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "model/run.h"
+#include "queue/supervise/look_ahead.h"
+#include "queue/supervise/requests.h"
 
 struct supervision {
     struct worker_slot *slot;
@@ -134,40 +136,32 @@ static int await_result(struct attempt *attempt, struct error *err)
     double timeout_s = attempt->of->job->options.timeout_s;
     attempt->started_ns = clock_now_ns();
     int64_t deadline_ns = attempt->started_ns + (int64_t)(timeout_s * 1e9);
-    enum process_event event;
-    for (;;) {
+    enum process_event event = PROCESS_MESSAGE;
+    const char *fate = NULL;
+    while (event == PROCESS_MESSAGE) {
         SCOPED(message_clear) struct message message = {0};
-        event = process_next(slot->worker, deadline_ns, slot->wake_fd, &message);
-        if (event != PROCESS_MESSAGE)
-            break;
-        if (take_message(attempt, &message))
+        event = requests_serve(slot, slot->worker, attempt->of->job, deadline_ns, &message, &fate);
+        if (event == PROCESS_MESSAGE && take_message(attempt, &message))
             return 0;
-        if (clock_now_ns() > deadline_ns) /* the worker's messages do not extend it */
-            break;
     }
     if (event == PROCESS_INTERRUPTED)
         return error_set(err, ERROR_CONFLICT, "the job was interrupted");
     AUTO(free) char *late = xasprintf("was stopped at the deadline of %g s", timeout_s);
     if (event == PROCESS_ENDED)
-        record_loss(attempt, STATUS_CRASHED, process_fate(slot->worker));
+        record_loss(attempt, STATUS_CRASHED, fate);
     else
         record_loss(attempt, STATUS_TIMEOUT, late);
     return 0;
 }
 
-static void send_message(struct worker_slot *slot, const struct message *message)
-{
-    SCOPED(text_clear) struct text frame = {0};
-    message_encode(message, &frame);
-    process_send(slot->worker, frame.data, frame.length);
-}
-
 static void send_point(struct supervision *supervision)
 {
-    send_message(supervision->slot,
+    process_send(supervision->slot->worker,
                  &(struct message){MESSAGE_POINT, supervision->number,
                                    .to_measure = (struct point *)supervision->point,
-                                   .last = supervision->last});
+                                   .last = supervision->last},
+                 -1);
+    supervision->slot->is_sound = false;
     supervision->sent = true;
 }
 
@@ -178,15 +172,19 @@ static int find_worker(struct supervision *supervision, struct error *err)
     struct worker_slot *slot = supervision->slot;
     if (supervision->has_job || supervision->no_worker)
         return 0;
-    supervision->untried = slot->worker && !slot->used;
+    supervision->untried = slot->worker && !slot->has_job;
     if (worker_slot_prepare(slot, err) < 0) {
         supervision->no_worker = xasprintf("no worker could be started: %s", err->message);
         return err->kind == ERROR_CONFLICT ? -1 : 0;
     }
     struct job bare = *supervision->job; /* borrows all that it points to */
     bare.points.count = 0;
-    send_message(slot, &(struct message){MESSAGE_JOB, .job = &bare});
-    slot->used = supervision->has_job = true;
+    bare.kept_truths = (string_list){0};
+    LIST_EACH(truth, slot->truths)
+        *LIST_ADD(bare.kept_truths) = truth->name;
+    process_send(slot->worker, &(struct message){MESSAGE_JOB, .job = &bare}, -1);
+    free(bare.kept_truths.items);
+    slot->has_job = supervision->has_job = true;
     return 0;
 }
 
@@ -272,7 +270,7 @@ static int do_point(struct supervision *supervision, struct error *err)
     /* A spare worker that ends before its first message about the point was already dying, so its
      * point is tried again. */
     bool again = supervision->untried && attempt.result.status == STATUS_CRASHED && !attempt.stage;
-    supervision->has_job = !attempt.worker_lost;
+    supervision->has_job = supervision->slot->is_sound = !attempt.worker_lost;
     supervision->sent = supervision->untried = false;
     if (again)
         return 0;
@@ -294,6 +292,7 @@ int supervise_points(struct worker_slot *slot, const struct job *job, struct poi
 struct listed_points {
     const struct job *job;
     const struct observer *observer;
+    struct look_ahead *ahead;
     size_t next;
 };
 
@@ -305,6 +304,7 @@ static const struct point *next_listed(void *context, bool *last)
     if (listed->next == job->points.count ||
         (listed->next > 0 && observer->should_pause && observer->should_pause(observer->context)))
         return NULL;
+    look_ahead_from(listed->ahead, listed->next);
     const struct point *point = &job->points.items[listed->next++];
     size_t after = listed->next; /* skipped points never reach the worker */
     while (!point->skip && after < job->points.count && job->points.items[after].skip)
@@ -316,6 +316,7 @@ static const struct point *next_listed(void *context, bool *last)
 int supervise(struct worker_slot *slot, const struct job *job, const struct observer *observer,
               struct error *err)
 {
-    struct point_source source = {&(struct listed_points){job, observer}, next_listed};
+    SCOPED(look_ahead_clear) struct look_ahead ahead = {slot, job};
+    struct point_source source = {&(struct listed_points){job, observer, &ahead}, next_listed};
     return supervise_points(slot, job, source, observer, err);
 }

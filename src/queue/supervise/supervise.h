@@ -26,7 +26,7 @@ struct point_source {
     const struct point *(*next)(void *context, bool *last);
 };
 
-/* The last worker is left to the caller to dismiss, so that nobody need wait for that. If the slot
+/* The caller ends the slot's job afterwards, so that nobody need wait for that. If the slot
  * is woken, the job ends early with ERROR_CONFLICT. */
 int supervise_points(struct worker_slot *slot, const struct job *job, struct point_source source,
                      const struct observer *observer, struct error *err);

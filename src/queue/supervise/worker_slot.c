@@ -5,6 +5,7 @@
 
 /* Generous, since a driver without persistence can take many seconds to wake a GPU. */
 enum { START_LIMIT_S = 60 };
+enum { END_LIMIT_S = 10 };
 
 static int explain_silence(struct process *worker, enum process_event event, struct error *err)
 {
@@ -62,7 +63,37 @@ int worker_slot_probe(device_list *devices, struct error *err)
 void worker_slot_dismiss(struct worker_slot *slot)
 {
     process_free(STEAL(slot->worker));
-    slot->used = false;
+    string_list_clear(&slot->host_code);
+    slot->has_job = slot->is_sound = slot->has_served = false;
+}
+
+static bool becomes_ready_again(struct worker_slot *slot)
+{
+    SCOPED(message_clear) struct message reply = {0};
+    int64_t deadline_ns = clock_now_ns() + END_LIMIT_S * INT64_C(1000000000);
+    process_send(slot->worker, &(struct message){MESSAGE_END}, -1);
+    enum process_event event = process_next(slot->worker, deadline_ns, slot->wake_fd, &reply);
+    free(process_take_output(slot->worker)); /* or the next run's first result would show it */
+    return event == PROCESS_MESSAGE && reply.type == MESSAGE_READY;
+}
+
+void worker_slot_end_job(struct worker_slot *slot, bool may_stay)
+{
+    builds_end_job(slot->builds);
+    if (!slot->has_job)
+        return;
+    slot->has_job = false;
+    slot->has_served = true;
+    if (!may_stay || !slot->is_sound || slot->host_code.count || !becomes_ready_again(slot))
+        worker_slot_dismiss(slot);
+}
+
+void worker_slot_cool(struct worker_slot *slot)
+{
+    builds_dismiss(slot->builds);
+    kept_truths_clear(&slot->truths);
+    if (slot->has_served)
+        worker_slot_dismiss(slot);
 }
 
 static int start(struct worker_slot *slot, bool tracing, struct message *ready, struct error *err)
@@ -118,15 +149,9 @@ void worker_slot_survey(struct worker_slot *slot, struct device_info *gpu)
     }
 }
 
-static bool is_idle(struct process *worker)
-{
-    SCOPED(message_clear) struct message message = {0};
-    return process_next(worker, 0, -1, &message) == PROCESS_TIMED_OUT;
-}
-
 int worker_slot_prepare(struct worker_slot *slot, struct error *err)
 {
-    if (slot->worker && !slot->used && is_idle(slot->worker))
+    if (slot->worker && !slot->has_job && process_is_idle(slot->worker))
         return 0;
     SCOPED(message_clear) struct message ready = {0};
     AUTO(free) char *untraced = NULL;

@@ -1,16 +1,26 @@
-/* The workers of one device, of which at most one exists at a time. One thread at a time may use a
- * slot. */
+/* The workers of one device, of which at most one exists at a time, and what is kept for them between
+ * jobs. One thread at a time may use a slot. */
 #pragma once
 
-#include "queue/supervise/process.h"
+#include "queue/supervise/builds.h"
+#include "queue/supervise/kept_truths.h"
 
 struct worker_slot {
     const char *gpu_uuid; /* NULL for the cpu */
     bool hide_other_gpus;
     bool tracing;
     int wake_fd; /* once this is readable, nothing waits for a worker any longer */
+    /* Whether another slot's job is being timed on the cpu. */
+    bool (*cpu_is_taken)(void *owner);
+    void *owner;
+    struct builds *builds;
+    kept_truth_list truths;
+
     struct process *worker;
-    bool used; /* the worker has been given a job */
+    bool has_job;
+    bool is_sound;         /* it is between two points, and none has spent it */
+    bool has_served;       /* it may hold something of earlier jobs */
+    string_list host_code; /* the ids of the users' plugins that it has loaded; at most two */
 };
 
 /* Waits for a new worker's first message. If it dies or hangs instead, that is ERROR_FAULT. */
@@ -23,9 +33,16 @@ int worker_slot_probe(device_list *devices, struct error *err);
 /* Starts a GPU's first worker, and adds what that finds to the device's features. */
 void worker_slot_survey(struct worker_slot *slot, struct device_info *gpu);
 
-/* Makes sure that `worker` is alive, ready and unused. The one before it has gone by then. Being
+/* Makes sure that `worker` is alive, ready and without a job. The one before it has gone by then. Being
  * woken is ERROR_CONFLICT. */
 int worker_slot_prepare(struct worker_slot *slot, struct error *err);
 
 /* Kills the worker, if there is one, and waits until it has gone. */
 void worker_slot_dismiss(struct worker_slot *slot);
+
+/* Ends the job. Its worker stays for the next one if `may_stay`, and if it is sound, has run no user's
+ * host code and can free all that the job has left. */
+void worker_slot_end_job(struct worker_slot *slot, bool may_stay);
+
+/* Gives back all that has been kept from earlier jobs, with any worker that has served one. */
+void worker_slot_cool(struct worker_slot *slot);

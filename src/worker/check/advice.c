@@ -172,10 +172,10 @@ bool wrong_only_in_ties(const struct workload *workload, enum input_set set,
         const struct buffer_spec *spec = &workload->problem->buffers.items[i];
         bool has_choices =
             role_is_input(spec->role) && spec != output->spec &&
-            range_of(spec->type, workload_input(workload, set, i), workload->counts[i]) > 0;
+            range_of(spec->type, workload_elements(workload, set, i), workload->counts[i]) > 0;
         for (size_t way = 0; way < 3 + rows->count && has_choices; way++) {
             size_t count = way == 0 ? 1 : way < 3 ? output->count : rows->items[way - 3];
-            struct groups groups = {spec->type, workload_input(workload, set, i), count,
+            struct groups groups = {spec->type, workload_elements(workload, set, i), count,
                                     workload->counts[i] / count, way == 2};
             if (workload->counts[i] % count == 0 && are_ties(&groups, output, wrong))
                 return true;

@@ -7,8 +7,7 @@
 #include <math.h>
 
 enum {
-    LEAST_PATTERN = 8,  /* fewer elements than this can agree by chance */
-    TREND_BLOCKS = 128, /* of a larger output, the trends are taken from this many */
+    LEAST_PATTERN = 8, /* fewer elements than this can agree by chance */
     LONG_SUM = 64,
 };
 
@@ -78,13 +77,19 @@ static void count_block(const struct element_pass *pass, const struct block *blo
     }
 }
 
-/* The truth has been checked for NaN, so the same bits are right. */
-static bool is_exact(const struct output *output, size_t at, size_t end)
+/* The truth has been checked for NaN, so the same bits are right. With no truth, all else is. */
+static bool is_plainly_right(const struct output *output, size_t at, size_t end)
 {
-    size_t size = dtype_size(output->spec->type);
-    return output->truth &&
-           memcmp((const char *)output->actual + at * size, (const char *)output->truth + at * size,
-                  MIN(BLOCK_ELEMENTS, end - at) * size) == 0;
+    size_t size = dtype_size(output->spec->type), count = MIN(BLOCK_ELEMENTS, end - at);
+    const char *actual = (const char *)output->actual + at * size;
+    if (output->truth)
+        return memcmp(actual, (const char *)output->truth + at * size, count * size) == 0;
+    double values[BLOCK_ELEMENTS];
+    bool has_nan = false;
+    dtype_load(output->spec->type, actual, values, count);
+    for (size_t i = 0; i < count; i++)
+        has_nan |= isnan(values[i]) != 0;
+    return !has_nan;
 }
 
 static void count_part(void *context, size_t part, size_t start, size_t end)
@@ -93,7 +98,7 @@ static void count_part(void *context, size_t part, size_t start, size_t end)
     struct element_counts counts = {0};
     struct block block;
     for (size_t at = start; at < end; at += BLOCK_ELEMENTS) {
-        if (is_exact(pass->output, at, end))
+        if (is_plainly_right(pass->output, at, end))
             continue;
         block_load(pass->output, at, end, &block);
         count_block(pass, &block, &counts);
@@ -204,13 +209,28 @@ static void add_trends(const struct output *output, const struct block *block,
     }
 }
 
-static struct trends find_trends(const struct output *output)
+size_t trend_block_count(const struct output *output)
+{
+    return MIN(howmany(output->count, BLOCK_ELEMENTS), TREND_BLOCKS);
+}
+
+size_t trend_block_start(const struct output *output, size_t number)
+{
+    return number * howmany(output->count, BLOCK_ELEMENTS) / trend_block_count(output) *
+           BLOCK_ELEMENTS;
+}
+
+/* `gathered` is NULL, or stands for `actual` as in assess_screened(). */
+static struct trends find_trends(const struct output *output, const char *gathered)
 {
     struct trends trends = {0};
     struct block block;
-    size_t blocks = howmany(output->count, BLOCK_ELEMENTS), taken = MIN(blocks, TREND_BLOCKS);
-    for (size_t i = 0; i < taken; i++) {
-        block_load(output, i * blocks / taken * BLOCK_ELEMENTS, output->count, &block);
+    size_t size = dtype_size(output->spec->type);
+    for (size_t i = 0; i < trend_block_count(output); i++) {
+        size_t at = trend_block_start(output, i);
+        const char *actual = gathered ? gathered + i * BLOCK_ELEMENTS * size
+                                      : (const char *)output->actual + at * size;
+        block_load_from(output, actual, at, output->count, &block);
         add_trends(output, &block, &trends);
     }
     return trends;
@@ -308,9 +328,21 @@ static void assess_trends(const struct output *output, const struct trends *tren
     assess_update(trends, assessment);
     if (output->rule == RULE_MEASURED && output->terms >= LONG_SUM)
         assess_long_sums(output, trends, assessment);
-    if (assessment->fault)
-        assessment->wrong =
-            values_differ(output->spec->type, output->actual, output->truth, output->count);
+}
+
+static void unsettle_if_in_doubt(const struct output *output, struct assessment *assessment)
+{
+    if (output->rule == RULE_QUICK && (assessment->fault || assessment->doubts.bias))
+        assessment->fault = FAULT_UNSETTLED;
+}
+
+struct assessment assess_screened(const struct output *output, const void *blocks)
+{
+    struct assessment assessment = {0};
+    struct trends trends = find_trends(output, blocks);
+    assess_trends(output, &trends, &assessment);
+    unsettle_if_in_doubt(output, &assessment);
+    return assessment;
 }
 
 struct assessment assess(const struct output *output)
@@ -335,16 +367,18 @@ struct assessment assess(const struct output *output)
         return assessment;
 
     if (assessment.fault || output->by_default) {
-        struct trends trends = find_trends(output);
+        struct trends trends = find_trends(output, NULL);
         double outward = one_sidedness(&trends.outward), upward = one_sidedness(&trends.upward);
         if (trends.differing >= 2 * (size_t)LEAST_PATTERN)
             assessment.lean = fabs(outward) > fabs(upward) ? outward : upward;
         assessment.wrong_change = change_is_off_by(&trends, 0.2);
         if (!assessment.fault)
             assess_trends(output, &trends, &assessment);
+        if (assessment.fault && !assessment.wrong.count)
+            assessment.wrong =
+                values_differ(output->spec->type, output->actual, output->truth, output->count);
     }
-    if (output->rule == RULE_QUICK && (assessment.fault || assessment.doubts.bias))
-        assessment.fault = FAULT_UNSETTLED;
+    unsettle_if_in_doubt(output, &assessment);
     return assessment;
 }
 

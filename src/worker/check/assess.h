@@ -34,6 +34,15 @@ struct assessment {
 
 struct assessment assess(const struct output *output);
 
+/* The trends of an output's errors are taken from at most this many of its blocks. */
+enum { TREND_BLOCKS = 128 };
+size_t trend_block_count(const struct output *output);
+size_t trend_block_start(const struct output *output, size_t number);
+
+/* For an output under the quick rule whose elements are known to be within it. `blocks` has just those
+ * blocks of `actual`, one after another. */
+struct assessment assess_screened(const struct output *output, const void *blocks);
+
 /* Whether an element is among those that show the fault. */
 bool assessment_blames(const struct assessment *assessment, const struct output *output,
                        const struct block *block, size_t i);

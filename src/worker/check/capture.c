@@ -1,6 +1,7 @@
 #include "worker/check/capture.h"
 
 #include "worker/check/values.h"
+#include "worker/program/memory_limit.h"
 
 #include <math.h>
 
@@ -25,10 +26,10 @@ int output_length(const struct program *program, const struct buffer *buffer, do
 int output_copy(const struct buffer *buffer, size_t valid, struct host_array *values,
                 struct error *err)
 {
-    const void *view;
+    struct device *device = buffer->device;
+    TRY(memory_limit_check(valid * dtype_size(buffer->spec->type), err));
     TRY(host_array_make(values, valid * dtype_size(buffer->spec->type), err));
-    TRY(buffer_read(buffer, &view, err));
-    host_copy(values->data, view, values->size);
+    TRY(device->ops->copy_out(device, buffer->memory.address, values->size, values->data, err));
     if (buffer->spec->order == ORDER_ANY)
         TRY(elements_sort(buffer->spec->type, values->data, valid, err));
     host_array_seal(values);
@@ -56,7 +57,7 @@ void outputs_measure(const struct program *program, struct outputs *outputs)
         enum dtype type = buffer->spec->type;
         const void *values = outputs->values[buffer->index].data;
         size_t valid = outputs->valid[buffer->index];
-        typeof(*outputs->sizes) *sizes = &outputs->sizes[buffer->index];
+        struct output_sizes *sizes = &outputs->sizes[buffer->index];
         double sample[SAMPLE_SIZE];
         if (!role_is_output(buffer->spec->role) || !dtype_is_float(type))
             continue;

@@ -35,11 +35,16 @@ static int inspect_guards(const struct buffer *buffer, struct finding *finding, 
 static int inspect_input(const struct inspection *inspection, const struct buffer *buffer,
                          struct finding *finding, struct error *err)
 {
-    const void *view, *given = workload_input(inspection->workload, inspection->set, buffer->index);
+    struct input *input = workload_input(inspection->workload, inspection->set, buffer->index);
+    const void *view;
+    bool intact;
+    TRY(input_is_intact(input, buffer, &intact, err));
+    if (intact)
+        return 0;
     TRY(buffer_read(buffer, &view, err));
-    struct tally altered = values_differ(buffer->spec->type, view, given, buffer->count);
-    if (altered.count)
-        find(finding, CAUSE_input_altered, buffer, altered, view, given);
+    find(finding, CAUSE_input_altered, buffer,
+         values_differ(buffer->spec->type, view, input->whole.data, buffer->count), view,
+         input->whole.data);
     return 0;
 }
 
@@ -65,15 +70,53 @@ static int read_actual(const struct buffer *buffer, struct examined *examined, s
     return 0;
 }
 
-static int examine(const struct inspection *inspection, const struct buffer *buffer, size_t length,
+static struct output output_of(const struct inspection *inspection, const struct buffer *buffer,
+                               size_t length)
+{
+    struct output output = output_new(inspection->workload, inspection->set, inspection->expected,
+                                      inspection->tolerance, buffer->index);
+    output.count = inspection->expected ? output.count : length;
+    return output;
+}
+
+/* Lets the device hold every element to its allowance, so that only the blocks which show the trends of the
+ * errors are read. This can pass an output, and cannot fail one. */
+static int screen(const struct inspection *inspection, const struct buffer *buffer,
+                  struct examined *examined, bool *passed, struct error *err)
+{
+    struct device *device = buffer->device;
+    const struct output *output = &examined->output;
+    struct screening found;
+    *passed = false;
+    if (!device_screens(device) || !output->truth || buffer->spec->order != ORDER_FIXED)
+        return 0;
+    struct screen_rule rule = {buffer->spec->type, output_flat_allowance(output),
+                               smallest_normal(buffer->spec->type)};
+    TRY(device->ops->screen(device, &buffer->memory, &inspection->expected->values[buffer->index],
+                            &rule, &found, err));
+    if (found.apart || is_many(output, found.zeros))
+        return 0;
+    if (found.differs && output->by_default) {
+        size_t offsets[TREND_BLOCKS], size = dtype_size(rule.type),
+                                      count = trend_block_count(output);
+        const void *blocks;
+        for (size_t i = 0; i < count; i++)
+            offsets[i] = trend_block_start(output, i) * size;
+        TRY(device->ops->gather(device, &buffer->memory, offsets, count, BLOCK_ELEMENTS * size,
+                                &blocks, err));
+        examined->assessment = assess_screened(output, blocks);
+    }
+    *passed = !examined->assessment.fault;
+    return 0;
+}
+
+/* Reads the whole output, whose other fields are set. */
+static int examine(const struct inspection *inspection, const struct buffer *buffer,
                    struct examined *examined, struct error *err)
 {
     struct workload *workload = inspection->workload;
     struct output *output = &examined->output;
     const struct probes *probes = &workload->probes[inspection->set];
-    *output = output_new(workload, inspection->set, inspection->expected, inspection->tolerance,
-                         buffer->index);
-    output->count = inspection->expected ? output->count : length;
     TRY(read_actual(buffer, examined, err));
     examined->assessment = assess(output);
     if (examined->assessment.fault != FAULT_UNSETTLED)
@@ -149,7 +192,9 @@ static void explain(const struct inspection *inspection, const struct examined *
         need_add(&finding->need, output, &examined->assessment);
     }
     if (finding->cause == CAUSE_mismatch && !dtype_is_float(output->spec->type)) {
+        struct error no_room;
         bool ties =
+            workload_hold_inputs(inspection->workload, inspection->set, &no_room) == 0 &&
             wrong_only_in_ties(inspection->workload, inspection->set, output, &wrong, &rows);
         finding->need.is_bug |=
             ties || confined || !integers_may_round(inspection->workload, output);
@@ -204,7 +249,11 @@ static int inspect_output(const struct inspection *inspection, const struct buff
         snprintf(finding->actual, sizeof(finding->actual), "%.0f", length);
         return 0;
     }
-    TRY(examine(inspection, buffer, (size_t)length, &examined, err));
+    bool passed;
+    examined.output = output_of(inspection, buffer, (size_t)length);
+    TRY(screen(inspection, buffer, &examined, &passed, err));
+    if (!passed)
+        TRY(examine(inspection, buffer, &examined, err));
     if (examined.assessment.fault)
         classify(inspection, buffer, &examined, finding);
     else if (inspection->passes)
@@ -231,7 +280,7 @@ int inspect(const struct inspection *inspection, struct finding *finding, struct
         if (!finding->cause)
             TRY(inspect_guards(buffer, finding, err));
     PROGRAM_BUFFERS(buffer, inspection->program)
-        if (!finding->cause && buffer->spec->role == ROLE_IN)
+        if (!finding->cause && buffer->spec->role == ROLE_IN && !inspection->trusts_inputs)
             TRY(inspect_input(inspection, buffer, finding, err));
     return finding->cause ? 0 : inspect_outputs(inspection, finding, err);
 }
@@ -245,7 +294,8 @@ int inspect_need(const struct inspection *inspection, const struct buffer *faile
                                                      dtype_is_float(failed->spec->type));
         if (!role_is_output(buffer->spec->role) || !shares_tolerance)
             continue;
-        TRY(examine(inspection, buffer, buffer->count, &examined, err));
+        examined.output = output_of(inspection, buffer, buffer->count);
+        TRY(examine(inspection, buffer, &examined, err));
         need_add(need, &examined.output, &examined.assessment);
     }
     return 0;

@@ -18,6 +18,7 @@ struct inspection {
     const struct tolerance *tolerance; /* the variant's own, or NULL */
     const enum poison *poison;         /* what the outputs held before, if that is known */
     bool explains;                     /* a finding is to say where the errors lie, and how large */
+    bool trusts_inputs;                /* they are taken to be unaltered */
     struct output_pass *passes;        /* if set, gains how each output passed, by its index */
 };
 

@@ -5,6 +5,7 @@ sources += files(
   'finding.c',
   'head.c',
   'inspect.c',
+  'kept_truth.c',
   'locate.c',
   'probe.c',
   'reference.c',

@@ -50,9 +50,9 @@ static bool may_move(const struct prober *prober, const struct buffer *buffer)
     double sizes[SAMPLE_SIZE];
     if (!role_is_input(buffer->spec->role) || !dtype_is_float(buffer->spec->type))
         return false;
-    size_t found = values_sample_sizes(buffer->spec->type,
-                                       workload_input(prober->workload, prober->set, buffer->index),
-                                       buffer->count, sizes);
+    size_t found = values_sample_sizes(
+        buffer->spec->type, workload_elements(prober->workload, prober->set, buffer->index),
+        buffer->count, sizes);
     for (size_t i = 0; i < found; i++)
         if (sizes[i] != floor(sizes[i]))
             return true;
@@ -151,7 +151,7 @@ static int take_probe(struct prober *prober, size_t number, size_t total, struct
 {
     LIST_EACH(buffer, *prober->reference->buffers) {
         struct move move = {
-            buffer->spec->type, workload_input(prober->workload, prober->set, buffer->index),
+            buffer->spec->type, workload_elements(prober->workload, prober->set, buffer->index),
             prober->moved.data, prober->step, fill_random_bits(number, buffer->index + 1)};
         if (!may_move(prober, buffer))
             continue;
@@ -172,7 +172,7 @@ static int take_probe(struct prober *prober, size_t number, size_t total, struct
 static int change_one_value(struct prober *prober, struct buffer *buffer, struct error *err)
 {
     enum dtype type = buffer->spec->type;
-    const void *given = workload_input(prober->workload, prober->set, buffer->index);
+    const void *given = workload_elements(prober->workload, prober->set, buffer->index);
     size_t start = buffer->count * 3 / 8, low = start, high = 0, size = dtype_size(type);
     for (size_t i = start; i < MIN(start + 16, buffer->count); i++)
         low = value_at(type, given, i) < value_at(type, given, low) ? i : low;
@@ -232,7 +232,7 @@ static int find_coarse_truth(struct prober *prober, struct error *err)
         return 0;
     TRY(workload_write_inputs(workload, prober->set, buffers, err));
     LIST_EACH(buffer, *buffers) {
-        struct move move = {DTYPE_f32, workload_input(workload, prober->set, buffer->index),
+        struct move move = {DTYPE_f32, workload_elements(workload, prober->set, buffer->index),
                             prober->moved.data};
         if (buffer->spec->type != DTYPE_f32 || !may_move(prober, buffer))
             continue;
@@ -257,6 +257,7 @@ static int plan_probes(struct prober *prober, const buffer_list *buffers, size_t
     struct workload *workload = prober->workload;
     size_t largest = 0;
     *probes = PROBES;
+    TRY(workload_hold_inputs(workload, prober->set, err));
     LIST_EACH(buffer, *buffers) {
         size_t valid = workload->truth[prober->set].valid[buffer->index];
         bool moves = may_move(prober, buffer);
@@ -275,6 +276,7 @@ static int plan_probes(struct prober *prober, const buffer_list *buffers, size_t
     }
     double affordable =
         time_share * workload->job->options.timeout_s / workload->reference_launch_s;
+    workload->probes[prober->set].are_full = affordable - 2 >= (double)*probes;
     *probes = (size_t)fmax(fmin((double)*probes, affordable - 2), 0);
     if (!largest || *probes < LEAST_PROBES)
         return error_set(err, ERROR_INVALID, "the reference cannot be probed");
@@ -316,12 +318,12 @@ static bool is_overwritten(const struct buffer_spec *spec)
 static int save_buffers(const struct program *program, struct outputs *saved, struct error *err)
 {
     LIST_EACH(buffer, *program->buffers) {
-        const void *view;
+        struct host_array *array = &saved->values[buffer->index];
         if (!is_overwritten(buffer->spec))
             continue;
-        TRY(host_array_make(&saved->values[buffer->index], buffer->memory.size, err));
-        TRY(buffer_read(buffer, &view, err));
-        host_copy(saved->values[buffer->index].data, view, buffer->memory.size);
+        TRY(host_array_make(array, buffer->memory.size, err));
+        TRY(program->device->ops->copy_out(program->device, buffer->memory.address, array->size,
+                                           array->data, err));
     }
     return 0;
 }

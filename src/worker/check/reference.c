@@ -1,5 +1,7 @@
 #include "worker/check/reference.h"
 
+#include "model/expr.h"
+#include "worker/check/kept_truth.h"
 #include "worker/check/verify.h"
 #include "worker/program/channel.h"
 
@@ -21,7 +23,7 @@ static int can_run(const struct workload *workload, const struct reference_choic
         return 0;
     params_set_all(&names, &workload->names);
     params_set_all(&names, &candidate->variant->params);
-    TRY(first_unmet(&candidate->variant->constraints, &names, &unmet, err));
+    TRY(expr_first_unmet(&candidate->variant->constraints, &names, &unmet, err));
     *runs = !unmet;
     return 0;
 }
@@ -79,6 +81,21 @@ static int compute_truth(struct workload *workload, const struct reference_choic
     TRY(take_outputs(workload, program, err));
     TRY(program_finish(program, err));
     program_passed(program);
+    return 0;
+}
+
+/* The reference's buffers on the cpu are of no more use to a subject on the GPU. */
+static int get_truth(struct workload *workload, const struct reference_choice *reference,
+                     const struct subject *subject, struct error *err)
+{
+    AUTO(free) char *name = truth_name_for(workload);
+    if (!truth_recall(workload, name)) {
+        TRY(compute_truth(workload, reference, err));
+        if (reference->device != subject->device && reference->device->info.kind == RUNS_ON_CPU)
+            workload_unplace(workload, RUNS_ON_CPU);
+        if (!reference->plugin->has_outside_inputs)
+            truth_keep(workload, name);
+    }
     workload->has_truth = true;
     return 0;
 }
@@ -98,10 +115,6 @@ static void adopt(struct workload *workload, const struct variant *reference)
 {
     if (workload->reference == reference)
         return;
-    for (size_t set = 0; set < INPUT_SETS; set++) {
-        outputs_clear(&workload->truth[set]);
-        probes_clear(&workload->probes[set]);
-    }
     workload->has_truth = false;
     workload->reference = reference;
     string_replace(&workload->reference_failure, NULL);
@@ -140,7 +153,7 @@ int reference_prepare(struct session *session, const struct subject *subject, bo
 
     TRY(prepare_probes(session, &reference, err));
     channel_set_reference(workload->reference_name);
-    int status = compute_truth(workload, &reference, err);
+    int status = get_truth(workload, &reference, subject, err);
     channel_set_reference(NULL);
     if (status < 0) {
         error_format_prefix(err, "the reference, %s, gave no truth", workload->reference_name);

@@ -47,11 +47,12 @@ static int spoil(struct buffer *buffer, struct stretch part, struct error *err)
                : 0;
 }
 
-static bool is_beyond_allowance(const struct output *output, struct stretch part)
+static bool is_beyond_allowance(const struct output *output, const char *view, struct stretch part)
 {
     struct block block;
     for (size_t at = part.first; at < part.first + part.count; at += BLOCK_ELEMENTS) {
-        block_load(output, at, part.first + part.count, &block);
+        block_load_from(output, view + (at - part.first) * dtype_size(output->spec->type), at,
+                        part.first + part.count, &block);
         for (size_t i = 0; i < block.count; i++)
             if (block.error[i] > block.most[i])
                 return true;
@@ -79,8 +80,7 @@ static int look_at_part(const struct inspection *inspection, const struct buffer
                                       inspection->tolerance, buffer->index);
     if (output.by_default && inspection->passes[buffer->index].needed_probes)
         output_use_probes(&output, &workload->probes[inspection->set], buffer->index);
-    output.actual = (const char *)view - offset;
-    *suspect |= is_beyond_allowance(&output, part);
+    *suspect |= is_beyond_allowance(&output, view, part);
     return 0;
 }
 

@@ -80,11 +80,16 @@ static bool input_would_pass(const struct workload *workload, enum input_set set
                              const struct output *output, size_t index)
 {
     const struct buffer_spec *spec = &workload->problem->buffers.items[index];
-    const void *input = workload_input(workload, set, index);
-    return role_is_input(spec->role) && spec->type == output->spec->type &&
-           workload->counts[index] == output->count && would_pass(*output, input, output->count) &&
+    struct input *input = workload_input(workload, set, index);
+    struct error no_room;
+    if (!role_is_input(spec->role) || spec->type != output->spec->type ||
+        workload->counts[index] != output->count ||
+        has_wrong_element(*output, input_head(input), MIN(output->count, FIRST_TRY)) ||
+        input_hold(input, &no_room) < 0)
+        return false;
+    return would_pass(*output, input->whole.data, output->count) &&
            (spec == output->spec ||
-            values_differ(spec->type, input, output->truth, output->count).count);
+            values_differ(spec->type, input->whole.data, output->truth, output->count).count);
 }
 
 static const void *shifted_truth(const struct output *output)

@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum {
-    INPUT_SAMPLE = 1 << 16,
     /* In a longer sum, what the quick rule would allow could hide a dropped term. */
     QUICK_TERMS_LIMIT = 1 << 14,
 };
@@ -42,8 +41,9 @@ static double input_scale(const struct workload *workload, double terms)
     for (size_t i = 0; i < workload->problem->buffers.count; i++) {
         const struct buffer_spec *spec = &workload->problem->buffers.items[i];
         if (role_is_input(spec->role) && dtype_is_float(spec->type))
-            scale = fmax(scale, values_rms(spec->type, workload_input(workload, INPUTS_FIRST, i),
-                                           MIN(workload->counts[i], INPUT_SAMPLE), NULL));
+            scale = fmax(scale, values_rms(spec->type,
+                                           input_head(workload_input(workload, INPUTS_FIRST, i)),
+                                           MIN(workload->counts[i], INPUT_HEAD_ELEMENTS), NULL));
     }
     return scale * sqrt(fmax(terms, 1));
 }
@@ -151,7 +151,7 @@ struct output output_new(const struct workload *workload, enum input_set set,
         fmax(least_relative(spec->type), 8 * working_unit(spec->type) * sqrt(output.terms));
     if (!is_truth)
         return output;
-    const void *before = workload_input(workload, set, index);
+    const void *before = workload_elements(workload, set, index);
     if (spec->role == ROLE_INOUT && spec->order == ORDER_FIXED)
         output.usual_change = small_update(&output, before);
     output.before = output.usual_change > 0 ? before : NULL;
@@ -178,29 +178,33 @@ double output_flat_size(const struct output *output, double truth)
     return MAX(fabs(truth) + output->scale, smallest_normal(output->spec->type));
 }
 
-static void set_flat_allowances(const struct output *output, double relative, double fixed,
-                                struct block *block)
+static struct flat_allowance flat_allowance(const struct output *output, double relative,
+                                            double fixed)
 {
-    double least = relative * smallest_normal(output->spec->type);
-    for (size_t i = 0; i < block->count; i++) {
-        double allowed = relative * fabs(block->truth[i]) + fixed;
-        block->own[i] = block->most[i] = output->flat.absolute + MAX(allowed, least);
-    }
+    return (struct flat_allowance){output->flat.absolute, relative, fixed,
+                                   relative * smallest_normal(output->spec->type)};
 }
 
-static void set_quick_allowances(const struct output *output, struct block *block)
+struct flat_allowance output_flat_allowance(const struct output *output)
 {
     enum dtype type = output->spec->type;
+    if (output->rule == RULE_FLAT)
+        return flat_allowance(output, output->flat.relative, output->flat.relative * output->scale);
     double last_digit = 2 * rounding_unit(type);
     double summing = 4 * working_unit(type) * sqrt(fmin(fmax(output->terms, 4), QUICK_TERMS_LIMIT));
     /* A few elements cannot show a trend, so nothing but closeness speaks for them. */
     if (output->count < FEW_ELEMENTS || output->before)
-        set_flat_allowances(output, last_digit, 0, block);
-    else
-        set_flat_allowances(output,
-                            dtype_size(type) < 4 ? last_digit + summing
-                                                 : fmax(least_relative(type), summing),
-                            output->one_bulk ? summing * output->scale : 0, block);
+        return flat_allowance(output, last_digit, 0);
+    return flat_allowance(
+        output, dtype_size(type) < 4 ? last_digit + summing : fmax(least_relative(type), summing),
+        output->one_bulk ? summing * output->scale : 0);
+}
+
+static void set_flat_allowances(const struct output *output, struct block *block)
+{
+    struct flat_allowance allowance = output_flat_allowance(output);
+    for (size_t i = 0; i < block->count; i++)
+        block->own[i] = block->most[i] = flat_allowance_for(&allowance, block->truth[i]);
 }
 
 /* An allowance, as the parts that it takes of each size that bears on an element. */
@@ -263,11 +267,12 @@ static void narrow_own_allowances(const struct output *output, struct block *blo
 }
 
 /* A double cannot tell neighbouring 64-bit integers apart. */
-static void set_wide_integer_errors(const struct output *output, struct block *block)
+static void set_wide_integer_errors(const struct output *output, const uint64_t *elements,
+                                    struct block *block)
 {
     uint64_t bias = dtype_is_signed(output->spec->type) ? UINT64_C(1) << 63 : 0;
     for (size_t i = 0; i < block->count; i++) {
-        uint64_t actual = ((const uint64_t *)output->actual)[block->at + i] ^ bias;
+        uint64_t actual = elements[i] ^ bias;
         uint64_t truth = ((const uint64_t *)output->truth)[block->at + i] ^ bias;
         block->error[i] = (double)(MAX(actual, truth) - MIN(actual, truth));
     }
@@ -284,18 +289,18 @@ static void set_errors(const struct output *output, struct block *block)
         block->error[i] = right ? 0 : INFINITY;
         block->own[i] = block->most[i] = 0;
     }
-    if (output->truth && (output->spec->type == DTYPE_i64 || output->spec->type == DTYPE_u64))
-        set_wide_integer_errors(output, block);
 }
 
-void block_load(const struct output *output, size_t at, size_t end, struct block *block)
+void block_load_from(const struct output *output, const void *actual, size_t at, size_t end,
+                     struct block *block)
 {
     enum dtype type = output->spec->type;
     size_t offset = at * dtype_size(type), count = MIN(BLOCK_ELEMENTS, end - at);
     block->at = at;
     block->count = count;
-    dtype_load(type, (const char *)output->actual + offset, block->actual, count);
-    dtype_load(type, (const char *)(output->truth ?: output->actual) + offset, block->truth, count);
+    dtype_load(type, actual, block->actual, count);
+    dtype_load(type, output->truth ? (const char *)output->truth + offset : actual, block->truth,
+               count);
     if (output->before)
         dtype_load(type, (const char *)output->before + offset, block->before, count);
     if (output->rule == RULE_MEASURED)
@@ -303,13 +308,18 @@ void block_load(const struct output *output, size_t at, size_t end, struct block
                    count);
     if (output->rule == RULE_MEASURED)
         set_measured_allowances(output, block);
-    else if (output->rule == RULE_QUICK)
-        set_quick_allowances(output, block);
     else
-        set_flat_allowances(output, output->flat.relative, output->flat.relative * output->scale,
-                            block);
+        set_flat_allowances(output, block);
     if (output->rule == RULE_FLAT && output->by_default && !output->one_bulk &&
         output->low_scale < output->scale)
         narrow_own_allowances(output, block);
     set_errors(output, block);
+    if (output->truth && (type == DTYPE_i64 || type == DTYPE_u64))
+        set_wide_integer_errors(output, actual, block);
+}
+
+void block_load(const struct output *output, size_t at, size_t end, struct block *block)
+{
+    block_load_from(output, (const char *)output->actual + at * dtype_size(output->spec->type), at,
+                    end, block);
 }

@@ -56,6 +56,9 @@ bool output_takes_steps(const struct output *output);
 /* What the flat rule multiplies `relative` by. */
 double output_flat_size(const struct output *output, double truth);
 
+/* Each element's allowance, under any rule but RULE_MEASURED. */
+struct flat_allowance output_flat_allowance(const struct output *output);
+
 /* A run of an output's elements, as doubles. */
 enum { BLOCK_ELEMENTS = 512 };
 struct block {
@@ -71,6 +74,9 @@ struct block {
 
 /* Loads the elements from `at`, stopping at `end` if that comes first. */
 void block_load(const struct output *output, size_t at, size_t end, struct block *block);
+/* The same, where `actual` has the launch's elements from `at` on, in the place of the output's. */
+void block_load_from(const struct output *output, const void *actual, size_t at, size_t end,
+                     struct block *block);
 
 /* Whether a variant's own tolerance lets through something that the problem's does not. */
 bool tolerance_is_looser(const struct workload *workload, const struct tolerance *own);

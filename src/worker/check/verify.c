@@ -49,6 +49,13 @@ static const struct outputs *truth_of(const struct verifier *verifier, enum inpu
     return verifier->against_truth ? &verifier->workload->truth[set] : NULL;
 }
 
+/* Our own references are checked in full whenever they are timed. To give the truth, they are asked only
+ * what a user's inputs can change, such as whether their outputs are numbers. */
+static bool is_proven(const struct verifier *verifier)
+{
+    return verifier->for_truth && verifier->program->plugin->source->ours;
+}
+
 /* Only the finding that will be reported is worth explaining. */
 static struct inspection inspection_for(struct verifier *verifier, enum input_set set,
                                         const struct outputs *expected,
@@ -61,6 +68,7 @@ static struct inspection inspection_for(struct verifier *verifier, enum input_se
                                expected,
                                (verifier->baseline ?: verifier->program->variant)->tolerance,
                                .explains = reported,
+                               .trusts_inputs = is_proven(verifier),
                                .passes = reported ? verifier->passes[set] : NULL};
 }
 
@@ -94,8 +102,13 @@ static int trial(struct verifier *verifier, enum input_set set, const struct out
     return inspect(&inspection, finding, err);
 }
 
+/* A reference's last outputs take the place of its inputs in memory. */
 static int keep_own_outputs(struct verifier *verifier, enum input_set set, struct error *err)
 {
+    LIST_EACH(buffer, *verifier->program->buffers)
+        if (verifier->for_truth && set == INPUTS_FRESH && buffer->spec->role == ROLE_IN &&
+            buffer->device->ops->discard && !verifier->program->teardown)
+            buffer->device->ops->discard(&buffer->memory);
     TRY(outputs_capture(verifier->program, &verifier->own[set], err));
     outputs_measure(verifier->program, &verifier->own[set]);
     return 0;
@@ -222,7 +235,7 @@ static int work_out_advice(struct verifier *verifier, struct error *err)
 int verify_before(struct verifier *verifier, struct error *err)
 {
     TRY(first_launch(verifier, err));
-    if (!verifier->finding.cause)
+    if (!verifier->finding.cause && !is_proven(verifier))
         TRY(repeat_launch(verifier, POISON_HUGE, err));
     if (!verifier->finding.cause && !verifier->for_truth)
         TRY(repeat_launch(verifier, POISON_LOW, err));

@@ -115,8 +115,10 @@ static const struct feature *known_obstacle(const struct device *device,
 void gpu_start_counters(struct device *device, const struct job *job)
 {
     if (run_kinds[job->kind].has_profiles && profile_reads_counters(&job->profile) &&
-        job_device(job, RUNS_ON_GPU) && !known_obstacle(device, job_device(job, RUNS_ON_GPU)))
+        job_device(job, RUNS_ON_GPU) && !known_obstacle(device, job_device(job, RUNS_ON_GPU))) {
         gpu_of(device)->planner = counter_planner_start(gpu_of(device), job);
+        gpu_of(device)->leftover = "CUPTI's profiler has been loaded";
+    }
 }
 
 void gpu_await_counters(struct device *device)

@@ -10,7 +10,25 @@ static struct telemetry *read_telemetry(struct device *device)
     return telemetry_read(&gpu_of(device)->sensors, 1);
 }
 
+/* The driver grows its stacks for a kernel that needs more, and keeps them until it is told otherwise. */
+static int clean(struct device *device, struct error *err)
+{
+    struct gpu *gpu = gpu_of(device);
+    size_t stack_limit = gpu->stack_limit;
+    if (gpu->leftover || driver.has_failed)
+        return error_set(err, ERROR_CONFLICT, "%s",
+                         gpu->leftover ?: "the driver has refused a call");
+    CU(cuCtxSynchronize);
+    host_array_clear(&gpu->readback);
+    driver.cuCtxGetLimit(&stack_limit, CU_LIMIT_STACK_SIZE);
+    if (stack_limit != gpu->stack_limit)
+        CU(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, gpu->stack_limit);
+    TRY(gpu_reset_persisting_cache(device, err));
+    return device->tracing ? activity_reset(err) : 0;
+}
+
 static const struct device_ops ops = {
+    .clean = clean,
     .begin_job = gpu_start_counters,
     .await_ready = gpu_await_counters,
     .end_job = gpu_end_counters,
@@ -19,6 +37,12 @@ static const struct device_ops ops = {
     .write = gpu_write,
     .read = gpu_read,
     .fill = gpu_fill,
+    .copy_out = gpu_copy_out,
+    .load = gpu_load,
+    .generate = gpu_generate,
+    .verify_fill = gpu_verify_fill,
+    .screen = gpu_screen,
+    .gather = gpu_gather,
     .reset = gpu_reset_persisting_cache,
     .bind_launch = gpu_bind_launch,
     .unload = gpu_unload,
@@ -87,20 +111,32 @@ static int open_context(struct gpu *gpu, struct error *err)
     return 0;
 }
 
+/* A worker has one GPU. */
+static struct gpu opened = {{&ops}};
+
+static void forget_copy(const void *of)
+{
+    gpu_forget_copy(&opened, of);
+}
+
 int gpu_open(const char *uuid, bool try_tracing, struct device **device, struct error *err)
 {
-    static struct gpu gpu = {{&ops}};
-    TRY(gpus_find(uuid, &gpu.handle, &gpu.device.info, err));
-    TRY(open_context(&gpu, err));
-    TRY(gpu_open_memory(&gpu, err));
-    TRY(gpu_open_timer(&gpu, err));
-    TRY(gpu_measure_tick(&gpu, err));
-    gpu.device.stream = gpu.stream;
+    struct gpu *gpu = &opened;
+    TRY(gpus_find(uuid, &gpu->handle, &gpu->device.info, err));
+    TRY(open_context(gpu, err));
+    TRY(gpu_open_memory(gpu, err));
+    TRY(gpu_open_staging(gpu, err));
+    TRY(gpu_open_passes(gpu, err));
+    TRY(gpu_open_timer(gpu, err));
+    TRY(gpu_measure_tick(gpu, err));
+    gpu->device.stream = gpu->stream;
     /* A Jetson's clock follows its load, and takes a while to. */
-    gpu.device.least_warm_s = gpu.device.info.integrated ? 0.2 : 0.002;
-    gpu.sensors = open_telemetry(&gpu.device.info);
-    open_tracing(&gpu, try_tracing);
-    *device = &gpu.device;
+    gpu->device.least_warm_s = gpu->device.info.integrated ? 0.2 : 0.002;
+    gpu->sensors = open_telemetry(&gpu->device.info);
+    open_tracing(gpu, try_tracing);
+    driver.cuCtxGetLimit(&gpu->stack_limit, CU_LIMIT_STACK_SIZE);
+    host_arrays_watch(forget_copy);
+    *device = &gpu->device;
     return 0;
 }
 

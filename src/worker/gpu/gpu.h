@@ -10,6 +10,14 @@ struct hold_flags {
     uint32_t released, expired;
 };
 
+/* A sealed array of the host's, in memory that no kernel can write to. */
+struct gpu_copy {
+    const void *of;
+    struct memory memory;
+};
+
+enum { STAGING_BYTES = 32 << 20 };
+
 struct gpu {
     struct device device;
     CUdevice handle;
@@ -24,7 +32,8 @@ struct gpu {
     bool watches_streams; /* the driver has events of a whole context, as from CUDA 12.5 */
     double join_ns;       /* from `end` to `all_done`, when no other stream has work */
     int64_t rested_at_ns; /* see pace.c */
-    CUfunction empty, mark, hold, flush, poison_shared;
+    CUfunction empty, mark, hold, flush, poison_shared, pass;
+    CUdeviceptr screening; /* what `pass` has found */
 
     volatile struct hold_flags *flags;
     CUdeviceptr flags_address;
@@ -32,15 +41,19 @@ struct gpu {
     unsigned flush_blocks;
     size_t persisting_limit; /* of L2, before any plugin has run */
 
-    void *staging; /* pinned */
-    size_t staging_size;
-    size_t granularity; /* of mapped memory; 0 without guard pages */
+    void *staging; /* pinned; every copy to or from the host passes through it */
+    CUdeviceptr staging_address;
+    struct host_array readback;   /* for a view that is larger than that */
+    LIST(struct gpu_copy) copies; /* the one that has gone longest unused is first */
+    size_t granularity;           /* of mapped memory; 0 without guard pages */
 
     uint32_t stream_id, default_stream_id, thread_stream_id; /* as CUPTI knows them */
     bool has_serial_trace;
     struct trace_costs concurrent_costs;
     struct sensor_source sensors;
     struct counter_planner *planner; /* the present job's, if it reads counters */
+    size_t stack_limit;              /* before any plugin has run */
+    const char *leftover;            /* why it cannot be cleaned for another job; or NULL */
 };
 
 static inline struct gpu *gpu_of(struct device *device)
@@ -52,16 +65,45 @@ static inline struct gpu *gpu_of(struct device *device)
 int gpu_open_memory(struct gpu *gpu, struct error *err);
 int gpu_allocate(struct device *device, size_t size, struct memory *memory, struct error *err);
 void gpu_release(struct device *device, struct memory *memory);
+/* Returns whether it could. The GPU must have guard pages. */
+bool gpu_make_read_only(const struct gpu *gpu, const struct memory *memory);
+
+/* transfer.c */
+int gpu_open_staging(struct gpu *gpu, struct error *err);
 int gpu_write(struct device *device, uintptr_t address, const void *bytes, size_t size,
               struct error *err);
+int gpu_copy_out(struct device *device, uintptr_t address, size_t size, void *to,
+                 struct error *err);
 int gpu_read(struct device *device, uintptr_t address, size_t size, const void **view,
              struct error *err);
+int gpu_gather(struct device *device, const struct memory *memory, const size_t *offsets,
+               size_t count, size_t part_bytes, const void **view, struct error *err);
 int gpu_fill(struct device *device, uintptr_t address, uint16_t pattern, size_t size,
              struct error *err);
 int gpu_time_transfer(struct device *device, const struct memory *memories, size_t count,
                       bool to_device, double *time_ns, struct error *err);
 
-/* module.c: finds a launch step's kernel, compiling and loading its module if need be. */
+/* copies.c */
+/* The address of a sealed array's copy, which is made if there is room for it; or 0. */
+int gpu_copy_of(struct gpu *gpu, const struct host_array *array, CUdeviceptr *address,
+                struct error *err);
+void gpu_forget_copy(struct gpu *gpu, const void *of);
+/* Returns whether there were any. */
+bool gpu_forget_copies(struct gpu *gpu);
+int gpu_load(struct device *device, const struct memory *memory, const struct host_array *array,
+             struct error *err);
+
+/* passes.c */
+int gpu_open_passes(struct gpu *gpu, struct error *err);
+int gpu_generate(struct device *device, const struct fill_plan *plan, const struct memory *memory,
+                 struct error *err);
+int gpu_verify_fill(struct device *device, const struct fill_plan *plan,
+                    const struct memory *memory, bool *intact, struct error *err);
+int gpu_screen(struct device *device, const struct memory *memory,
+               const struct host_array *expected, const struct screen_rule *rule,
+               struct screening *found, struct error *err);
+
+/* module.c: finds a launch step's kernel, loading its module if need be. */
 int gpu_open_compiler(struct device_info *info, struct error *err);
 void gpu_unload(struct loaded_plugin *plugin);
 int gpu_load_image(const void *image, CUmodule *module, struct error *err);

@@ -1,6 +1,7 @@
 if have_cuda
   sources += files(
     'calibrate.c',
+    'copies.c',
     'counter_plan.c',
     'counters.c',
     'gpu.c',
@@ -10,11 +11,24 @@ if have_cuda
     'method.c',
     'module.c',
     'pace.c',
+    'passes.c',
     'shared.c',
     'timer.c',
     'trace.c',
     'traits.c',
+    'transfer.c',
   )
+  if get_option('fatbins_from') != ''
+    pass_kernel = files(meson.project_source_root() / get_option('fatbins_from') / 'src/worker/gpu/pass.fatbin')
+  else
+    pass_kernel = custom_target('pass',
+      input: 'pass.cu',
+      output: 'pass.fatbin',
+      depfile: 'pass.d',
+      command: nvcc_command + ['-I', meson.project_source_root() / 'src', '-fmad=false', '-fatbin',
+                               '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
+  endif
+  assets += [['gpu/pass.fatbin', pass_kernel]]
 else
   sources += files('absent.c')
 endif

@@ -1,26 +1,23 @@
-/* Loads a plugin's module, compiling it if it is source, and finds its kernels. */
+/* Loads a plugin's module, which a builder compiles if it is source, and finds its kernels. */
 #include "base/demangle.h"
 #include "cuda/compiler.h"
 #include "cuda/entry.h"
 #include "cuda/fatbin.h"
 #include "cuda/instrument.h"
 #include "cuda/variables.h"
-#include "model/expr.h"
 #include "worker/gpu/gpu.h"
-#include "worker/program/channel.h"
-
-#include <inttypes.h>
+#include "worker/program/product.h"
 
 enum { LOG_LIMIT_BYTES = 16384 };
 
-/* A .cu has one for each set of defines and kernel names; any other plugin has one. A failure is
- * kept too, so that a sweep does not compile a broken source at every point. */
+/* A .cu has one for each set of defines and kernel names, so variants that share a product do not share
+ * its globals. Any other plugin has one. A failure is kept too, and is not tried again. */
 struct module {
     char *key;
     CUmodule handle, instrumented;
     entry_list entries;
-    struct compilation compilation;
-    char *log;
+    struct build_product product;
+    char *log, *names_log; /* the second is of an attempt with kernels' names, if that failed */
     struct error failure;
 };
 
@@ -86,44 +83,54 @@ static int load_binary(struct program *program, struct module *module, struct er
     const struct text *image = &program->plugin->image;
     TRY(load_image(image->data, &module->handle, &module->log, err));
     entries_from_binary(image->data, image->length, &module->entries);
-    return module->entries.count ? 0 : list_from_driver(module, err);
+    if (module->entries.count)
+        return 0;
+    gpu_of(program->device)->leftover = "a compressed module may have allocated memory";
+    return list_from_driver(module, err);
 }
 
 int gpu_open_compiler(struct device_info *info, struct error *err)
 {
-    static const char remedy[] = "install the CUDA toolkit's NVRTC, or set KGAUGE_NVRTC to the "
-                                 "library's path; or upload a .ptx, .cubin or .so instead of a .cu";
     AUTO(free) char *version = NULL;
     if (compiler_open(driver.version, &version, err) < 0) {
-        feature_set(&info->features, "nvrtc", err->message, remedy);
-        return error_suffix(err, "; %s", remedy);
+        feature_set(&info->features, "nvrtc", err->message, COMPILER_REMEDY);
+        return -1;
     }
     feature_set(&info->features, "nvrtc", NULL, NULL);
     string_map_set(&info->versions, "nvrtc", version);
     return 0;
 }
 
+/* A name that the compiler does not know may be another variant's, a typo, or short for one in a
+ * namespace. Without the names, the source's own errors or its list of kernels will tell. */
+static int get_product(const struct program *program, struct module *module, struct error *err)
+{
+    SCOPED(build_product_clear) struct build_product own = {0};
+    TRY(product_get(program, NAMED_FELLOWS, &module->product, err));
+    if (!module->product.failure)
+        return 0;
+    TRY(product_get(program, NAMED_NONE, &module->product, err));
+    if (module->product.failure)
+        return 0;
+    TRY(product_get(program, NAMED_OWN, &own, err));
+    if (own.failure) {
+        module->names_log = STEAL(own.log);
+        return 0;
+    }
+    struct build_product unnamed = module->product;
+    module->product = own;
+    own = unnamed;
+    return 0;
+}
+
 static int compile(struct program *program, struct module *module, struct error *err)
 {
-    struct compilation *compilation = &module->compilation;
-    compilation->source = program->plugin->image.data;
-    compilation->filename = program->plugin->source->filename ?: "plugin.cu";
-    compilation->architecture = (int)params_find(&program->names, "compute_capability")->value;
-    channel_stage("compiling");
-    TRY(gpu_open_compiler(&program->device->info, err));
-    int status = compiler_run(compilation, err);
-    module->log = xstrndup(text_string(&compilation->log), LOG_LIMIT_BYTES);
-    /* A name that NVRTC does not know may be a typo, or short for one in a namespace. Without the
-     * names, the source's own errors or its list of kernels will tell. */
-    if (status < 0 && compilation->names.count) {
-        string_list_clear(&compilation->names);
-        status = compiler_run(compilation, err);
-        if (status < 0)
-            string_replace(&module->log, xstrndup(text_string(&compilation->log), LOG_LIMIT_BYTES));
-    }
-    TRY(status);
-    TRY(entries_from_ptx(compilation->ptx.data, &module->entries, err));
-    return load_image(compilation->cubin.data, &module->handle, &module->log, err);
+    const struct build_product *product = &module->product;
+    TRY(get_product(program, module, err));
+    module->log = xstrdup(product->log);
+    TRY(product_check(product, err));
+    TRY(entries_from_ptx(product->ptx.data, &module->entries, err));
+    return load_image(product->image.data, &module->handle, &module->log, err);
 }
 
 static int load_ptx(struct program *program, struct module *module, struct error *err)
@@ -136,7 +143,7 @@ static int load_ptx(struct program *program, struct module *module, struct error
 static int compiled_ptx(const struct program *program, const struct module *module, char **ptx,
                         struct error *err)
 {
-    *ptx = xstrdup(text_string(&module->compilation.ptx));
+    *ptx = xstrdup(text_string(&module->product.ptx));
     return 0;
 }
 
@@ -182,7 +189,8 @@ void gpu_unload(struct loaded_plugin *plugin)
         if (module->instrumented)
             driver.cuModuleUnload(module->instrumented);
         entries_clear(&module->entries);
-        compilation_clear(&module->compilation);
+        build_product_clear(&module->product);
+        free(module->names_log);
         free(module->key);
         free(module->log);
         free(module);
@@ -190,52 +198,33 @@ void gpu_unload(struct loaded_plugin *plugin)
     plugin->modules.count = 0;
 }
 
-static int describe_compilation(const struct program *program, struct compilation *compilation,
-                                struct text *key, struct error *err)
+/* The heap of a kernel's malloc() belongs to the context, and nothing can empty it. */
+static void look_for_heap(struct gpu *gpu, const struct text *image)
 {
-    LIST_EACH(option, program->plugin->manifest->compile_options)
-        *LIST_ADD(compilation->options) = xstrdup(*option);
-    LIST_EACH(define, program->variant->defines) {
-        int64_t value;
-        TRY(expr_evaluate(define->value, &program->names, &value, err));
-        *LIST_ADD(compilation->options) = xasprintf("-D%s=%" PRId64, define->name, value);
-        text_printf(key, "%s=%" PRId64 "\n", define->name, value);
-    }
-    LIST_EACH(action, program->actions) {
-        const char *name = (*action)->step->launch;
-        if (!name || string_starts(name, "_Z") || string_list_has(&compilation->names, name))
-            continue;
-        *LIST_ADD(compilation->names) = xstrdup(name);
-        text_printf(key, "%s\n", name);
-    }
-    return 0;
+    if (memmem(text_string(image), image->length, "malloc", strlen("malloc")))
+        gpu->leftover = "a kernel may have allocated memory";
 }
 
 static int get_module(struct program *program, struct module **out, struct error *err)
 {
-    SCOPED(compilation_clear) struct compilation compilation = {0};
-    SCOPED(text_clear) struct text key = {0};
-    if (plugin_formats[program->plugin->source->format].is_compiled)
-        TRY(describe_compilation(program, &compilation, &key, err));
-    LIST_EACH(known, program->plugin->modules)
-        if (string_equal((*known)->key, text_string(&key))) {
+    SCOPED(build_order_clear) struct build_order order = {0};
+    struct loaded_plugin *plugin = program->plugin;
+    bool is_compiled = plugin_formats[plugin->source->format].is_compiled;
+    if (is_compiled)
+        TRY(build_order_make(plugin->source, plugin->manifest, program->variant, &program->names,
+                             NAMED_OWN, &order, err));
+    AUTO(free) char *key = codec_to_string(&build_order_codec, &order);
+    LIST_EACH(known, plugin->modules)
+        if (string_equal((*known)->key, key)) {
             *out = *known;
             return 0;
         }
-    struct module *module = *out = *LIST_ADD(program->plugin->modules) = NEW(struct module);
-    *module = (struct module){text_take(&key), .compilation = compilation};
-    compilation = (struct compilation){0};
+    struct module *module = *out = *LIST_ADD(plugin->modules) = NEW(struct module);
+    module->key = STEAL(key);
     if (loader_of(program)->load(program, module, &module->failure) < 0 && module->handle)
         driver.cuModuleUnload(STEAL(module->handle));
+    look_for_heap(gpu_of(program->device), is_compiled ? &module->product.image : &plugin->image);
     return 0;
-}
-
-static const char *lowered_name(const struct compilation *compilation, const char *name)
-{
-    for (size_t i = 0; i < compilation->symbols.count; i++)
-        if (string_equal(compilation->names.items[i], name))
-            return compilation->symbols.items[i];
-    return name;
 }
 
 /* Once the last kernel is found, since one step may set a variable for another. */
@@ -264,15 +253,15 @@ int gpu_find_kernel(struct program *program, struct action *action, struct error
     const struct kernel_entry *entry = NULL;
     CUfunction function;
     TRY(get_module(program, &module, err));
-    program->compile_log = module->log;
+    program->compile_log = module->names_log ?: module->log;
     if (!module->handle)
         return error_set(err, module->failure.kind, "%s", module->failure.message);
-    TRY(entries_find(&module->entries, lowered_name(&module->compilation, action->step->launch),
+    const char *name = action->step->launch;
+    TRY(entries_find(&module->entries, string_map_get(&module->product.symbols, name) ?: name,
                      &entry, err));
     TRY(entry_check_arguments(entry, action->step, err));
     CU(cuModuleGetFunction, &function, module->handle, entry->symbol);
-    if (module->compilation.names.count == 0 && module->compilation.cubin.length)
-        program->compile_log = module->compilation.log.data; /* not the names' failed attempt */
+    program->compile_log = module->log;
     action->kernel = function;
     action->symbol = entry->symbol;
     find_unset_variables(program, module);

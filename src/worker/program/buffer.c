@@ -46,10 +46,14 @@ void buffers_clear(buffer_list *buffers)
     *buffers = (buffer_list){0};
 }
 
+const struct memory *buffer_input_memory(const struct buffer *buffer)
+{
+    return buffer->spec->role == ROLE_INOUT ? &buffer->original : &buffer->memory;
+}
+
 int buffer_write(struct buffer *buffer, const void *data, struct error *err)
 {
-    const struct memory *memory =
-        buffer->spec->role == ROLE_INOUT ? &buffer->original : &buffer->memory;
+    const struct memory *memory = buffer_input_memory(buffer);
     return buffer->device->ops->write(buffer->device, memory->address, data, memory->size, err);
 }
 

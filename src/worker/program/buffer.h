@@ -36,6 +36,8 @@ int buffers_add(buffer_list *buffers, struct device *device, const struct buffer
                 size_t count, size_t first_index, struct error *err);
 void buffers_clear(buffer_list *buffers);
 
+/* Where its input goes. */
+const struct memory *buffer_input_memory(const struct buffer *buffer);
 /* Sets an input. An inout buffer takes it at the next launch. */
 int buffer_write(struct buffer *buffer, const void *data, struct error *err);
 /* The view lasts until the next call on the device. */

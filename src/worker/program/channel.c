@@ -1,6 +1,6 @@
 #include "worker/program/channel.h"
 
-#include "base/file.h"
+#include "base/sealed_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static struct text received;
+static int received_file = -1;
 static int64_t current_point;
 static const char *current_reference;
 static pid_t owner;
@@ -32,12 +33,20 @@ static void send_bytes(const void *bytes, size_t length)
         _exit(EXIT_FAILURE);
 }
 
-void channel_send(const struct message *message)
+void channel_send_file(const struct message *message, int file)
 {
     SCOPED(text_clear) struct text frame = {0};
     fflush(NULL);
     message_encode(message, &frame);
-    send_bytes(frame.data, frame.length);
+    ssize_t sent = getpid() == owner ? socket_send(MESSAGE_FD, frame.data, frame.length, file) : -1;
+    if (sent < 0)
+        _exit(EXIT_FAILURE);
+    send_bytes(frame.data + sent, frame.length - sent);
+}
+
+void channel_send(const struct message *message)
+{
+    channel_send_file(message, -1);
 }
 
 int channel_receive(struct message *message, struct error *err)
@@ -47,11 +56,26 @@ int channel_receive(struct message *message, struct error *err)
         if (found != 0)
             return found;
         char chunk[65536];
-        ssize_t count = TEMP_FAILURE_RETRY(read(MESSAGE_FD, chunk, sizeof(chunk)));
+        ssize_t count = socket_receive(MESSAGE_FD, chunk, sizeof(chunk), &received_file);
         if (count <= 0)
             return 0;
         text_add_bytes(&received, chunk, count);
     }
+}
+
+int channel_take_file(void)
+{
+    return fd_take(&received_file);
+}
+
+int channel_ask(const struct message *request)
+{
+    SCOPED(message_clear) struct message reply = {0};
+    struct error ignored;
+    channel_send(request);
+    if (channel_receive(&reply, &ignored) <= 0 || reply.type != MESSAGE_FILE)
+        _exit(EXIT_FAILURE);
+    return channel_take_file();
 }
 
 void channel_begin_point(int64_t point)

@@ -7,9 +7,16 @@
 int channel_open(struct error *err);
 
 void channel_send(const struct message *message);
+void channel_send_file(const struct message *message, int file);
 
 /* Returns 1 with a message, or 0 once the socket has closed. */
 int channel_receive(struct message *message, struct error *err);
+
+/* The file that came with the last message, which the caller closes; or -1. */
+int channel_take_file(void);
+
+/* Sends a request, and gives the file of its answer in the same way. */
+int channel_ask(const struct message *request);
 
 /* Says what the worker is about to do, for the report of a crash or a timeout. */
 void channel_begin_point(int64_t point);

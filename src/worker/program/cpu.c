@@ -1,7 +1,7 @@
 /* The CPU as a device: buffers between unmapped pages, timed by the monotonic clock. */
 #include "base/clock.h"
 #include "worker/program/fault.h"
-#include "worker/program/host.h"
+#include "worker/program/fill.h"
 #include "worker/program/memory_limit.h"
 #include "worker/program/program.h"
 
@@ -63,6 +63,38 @@ static int read_memory(struct device *device, uintptr_t address, size_t size, co
                        struct error *err)
 {
     *view = pointer(address);
+    return 0;
+}
+
+static int copy_out(struct device *device, uintptr_t address, size_t size, void *to,
+                    struct error *err)
+{
+    host_copy(to, pointer(address), size);
+    return 0;
+}
+
+static int load(struct device *device, const struct memory *memory, const struct host_array *array,
+                struct error *err)
+{
+    return write_memory(device, memory->address, array->data, array->size, err);
+}
+
+static void discard(const struct memory *memory)
+{
+    madvise(pointer(memory->base + FENCE_BYTES), memory->mapped, MADV_DONTNEED);
+}
+
+static int generate(struct device *device, const struct fill_plan *plan,
+                    const struct memory *memory, struct error *err)
+{
+    fill_write(plan, pointer(memory->address), memory->size / dtype_size(plan->type));
+    return 0;
+}
+
+static int verify_fill(struct device *device, const struct fill_plan *plan,
+                       const struct memory *memory, bool *intact, struct error *err)
+{
+    *intact = fill_is_intact(plan, pointer(memory->address), memory->size / dtype_size(plan->type));
     return 0;
 }
 
@@ -182,16 +214,17 @@ static int sample(struct program *program, const struct batch *batch, sample_lis
 
 struct device *cpu_open(void)
 {
-    static const struct device_ops ops = {allocate, release,    write_memory,    read_memory,
-                                          fill,     .run = run, .sample = sample};
+    static const struct device_ops ops = {allocate, release,     write_memory, read_memory,
+                                          fill,     copy_out,    load,         discard,
+                                          generate, verify_fill, .run = run,   .sample = sample};
     static struct device cpu;
     struct timespec resolution = {0};
     if (cpu.ops)
         return &cpu;
     clock_getres(CLOCK_MONOTONIC, &resolution);
     /* Linux reports 1 ns whatever the counter behind it, which may tick as slowly as 32 ns. */
-    cpu =
-        (struct device){&ops, .tick_ns = (double)MAX(resolution.tv_nsec, 32), .least_warm_s = 0.01};
+    cpu = (struct device){&ops, .makes_passes = true,
+                          .tick_ns = (double)MAX(resolution.tv_nsec, 32), .least_warm_s = 0.01};
     host_describe(&cpu.info);
     return &cpu;
 }

@@ -4,6 +4,8 @@
 
 #include "model/job.h"
 #include "model/metrics.h"
+#include "worker/program/host.h"
+#include "worker/program/pass.h"
 
 struct program;
 struct action;
@@ -40,6 +42,24 @@ struct device_ops {
     int (*read)(struct device *, uintptr_t address, size_t size, const void **view, struct error *);
     /* Repeats a 16-bit pattern from an even address, rounding `size` up to an even one. */
     int (*fill)(struct device *, uintptr_t address, uint16_t pattern, size_t size, struct error *);
+    /* Reads straight into the caller's memory. */
+    int (*copy_out)(struct device *, uintptr_t address, size_t size, void *to, struct error *);
+    /* Writes a sealed array, of which a GPU may keep a copy for as long as that lasts. */
+    int (*load)(struct device *, const struct memory *, const struct host_array *, struct error *);
+    /* Gives back the pages of memory whose contents are no longer needed. NULL on a GPU. */
+    void (*discard)(const struct memory *);
+
+    /* These two need `makes_passes`, and a plan that is not normal. */
+    int (*generate)(struct device *, const struct fill_plan *, const struct memory *,
+                    struct error *);
+    int (*verify_fill)(struct device *, const struct fill_plan *, const struct memory *,
+                       bool *intact, struct error *);
+    /* These two need device_screens(). The first compares the start of the memory with a sealed array. */
+    int (*screen)(struct device *, const struct memory *, const struct host_array *expected,
+                  const struct screen_rule *, struct screening *, struct error *);
+    /* Reads `part_bytes` at each offset, or up to the end, into one view as `read` gives. */
+    int (*gather)(struct device *, const struct memory *, const size_t *offsets, size_t count,
+                  size_t part_bytes, const void **view, struct error *);
 
     /* Undoes what an earlier program's host code set on the device. NULL on the cpu. */
     int (*reset)(struct device *, struct error *);
@@ -82,6 +102,9 @@ struct device_ops {
     /* Gives back what other processes may want, before the job's last result is sent. It may be
      * called twice. */
     void (*end_job)(struct device *);
+    /* Once a job has been freed, makes the device as it was before. It fails if that cannot be done. NULL
+     * on the cpu. */
+    int (*clean)(struct device *, struct error *);
 };
 
 struct device {
@@ -89,9 +112,16 @@ struct device {
     struct device_info info;
     void *stream;        /* what a plugin's "stream" argument is */
     bool tracing;        /* CUPTI can trace it */
+    bool makes_passes;   /* false for a GPU that this build has no code for */
     double tick_ns;      /* the timers' step */
     double least_warm_s; /* how long its clocks can take to rise */
 };
+
+/* Whether it compares its own memory, so that the host need not read that. */
+static inline bool device_screens(const struct device *device)
+{
+    return device->makes_passes && device->ops->screen;
+}
 
 /* Devices last as long as the worker. */
 struct device *cpu_open(void);

@@ -1,85 +1,75 @@
 #include "worker/program/fill.h"
 
 #include "model/expr.h"
-#include "worker/program/dataset.h"
 #include "worker/program/host.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 
 enum { BLOCK = 512 };
 
-/* A value in both forms; the buffer's type decides which is used. */
-struct number {
-    double real;
-    int64_t whole;
-};
+static double normal_x(const struct fill_plan *plan, size_t index)
+{
+    uint64_t bits = fill_random_bits(plan->key, index);
+    return sqrt(-2 * log(1 - fill_fraction(bits))) * cos(2 * M_PI * fill_fraction(fill_mix(bits)));
+}
 
-/* Every fill is `base + step * x`, with x random, the index, or 0. */
-struct fill_plan {
-    enum fill_kind kind;
-    enum dtype type;
-    struct number base, step;
-    uint64_t choices; /* of a uniform x; 0 for any fraction from 0 to 1, or for all 64 bits */
-    uint64_t key;
+static void fill_block(struct fill_plan plan, size_t at, size_t count, void *to)
+{
+    double reals[BLOCK];
+    int64_t wholes[BLOCK];
+    if (!dtype_is_float(plan.type)) {
+        for (size_t i = 0; i < count; i++)
+            wholes[i] = fill_whole(&plan, at + i);
+        dtype_store_integers(plan.type, wholes, to, count);
+        return;
+    }
+    if (plan.x == X_NORMAL)
+        for (size_t i = 0; i < count; i++)
+            reals[i] = plan.base.real + plan.step.real * normal_x(&plan, at + i);
+    else
+        for (size_t i = 0; i < count; i++)
+            reals[i] = fill_real(&plan, at + i);
+    dtype_store(plan.type, reals, to, count);
+}
+
+struct host_fill {
+    const struct fill_plan *plan;
     char *data;
+    atomic_bool differs;
 };
-
-/* SplitMix64's finaliser: the n-th value needs none of those before it. */
-static uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
-}
-
-uint64_t fill_random_bits(uint64_t key, size_t index)
-{
-    return mix(key + index * 0x9e3779b97f4a7c15U);
-}
-
-static double fraction(uint64_t bits)
-{
-    return (double)(int64_t)(bits >> 11) * 0x1p-53;
-}
-
-static uint64_t choice(const struct fill_plan *plan, size_t index)
-{
-    uint64_t bits = fill_random_bits(plan->key, index);
-    return plan->choices ? (uint64_t)((unsigned __int128)bits * plan->choices >> 64) : bits;
-}
-
-static double real_x(const struct fill_plan *plan, size_t index)
-{
-    if (plan->kind == FILL_UNIFORM)
-        return plan->choices ? (double)(int64_t)choice(plan, index)
-                             : fraction(fill_random_bits(plan->key, index));
-    if (plan->kind != FILL_NORMAL)
-        return (double)index;
-    uint64_t bits = fill_random_bits(plan->key, index);
-    return sqrt(-2 * log(1 - fraction(bits))) * cos(2 * M_PI * fraction(mix(bits)));
-}
 
 static void fill_part(void *context, size_t part, size_t start, size_t end)
 {
-    const struct fill_plan plan = *(const struct fill_plan *)context;
+    const struct host_fill *fill = context;
+    for (size_t at = start; at < end; at += BLOCK)
+        fill_block(*fill->plan, at, MIN(BLOCK, end - at),
+                   fill->data + at * dtype_size(fill->plan->type));
+}
+
+void fill_write(const struct fill_plan *plan, void *data, size_t count)
+{
+    host_parallel(count, fill_part, &(struct host_fill){plan, data});
+}
+
+static void verify_part(void *context, size_t part, size_t start, size_t end)
+{
+    struct host_fill *fill = context;
+    size_t size = dtype_size(fill->plan->type);
     for (size_t at = start; at < end; at += BLOCK) {
-        size_t count = MIN(BLOCK, end - at);
-        char *to = plan.data + at * dtype_size(plan.type);
-        if (dtype_is_float(plan.type)) {
-            double values[BLOCK];
-            for (size_t i = 0; i < count; i++)
-                values[i] = plan.base.real + plan.step.real * real_x(&plan, at + i);
-            dtype_store(plan.type, values, to, count);
-        } else {
-            int64_t values[BLOCK];
-            for (size_t i = 0; i < count; i++) {
-                uint64_t x = plan.kind == FILL_UNIFORM ? choice(&plan, at + i) : at + i;
-                values[i] = (int64_t)((uint64_t)plan.base.whole + (uint64_t)plan.step.whole * x);
-            }
-            dtype_store_integers(plan.type, values, to, count);
-        }
+        _Alignas(double) char expected[BLOCK * sizeof(double)];
+        fill_block(*fill->plan, at, MIN(BLOCK, end - at), expected);
+        if (memcmp(expected, fill->data + at * size, MIN(BLOCK, end - at) * size) != 0)
+            fill->differs = true;
     }
+}
+
+bool fill_is_intact(const struct fill_plan *plan, const void *data, size_t count)
+{
+    struct host_fill fill = {plan, (char *)data};
+    host_parallel(count, verify_part, &fill);
+    return !fill.differs;
 }
 
 static int evaluate(const struct scalar *scalar, const param_list *names, enum dtype type,
@@ -144,7 +134,9 @@ static int make_plan(const struct fill *fill, const param_list *names, struct fi
                      struct error *err)
 {
     enum dtype step_type = dtype_is_float(plan->type) ? DTYPE_f64 : DTYPE_i64;
-    plan->kind = fill->kind;
+    plan->x = fill->kind == FILL_UNIFORM  ? X_UNIFORM
+              : fill->kind == FILL_NORMAL ? X_NORMAL
+                                          : X_INDEX;
     if (fill->kind != FILL_ZEROS && fill->kind != FILL_CONSTANT)
         plan->step = (struct number){1, 1};
     TRY(evaluate(fill->kind == FILL_NORMAL ? &fill->stddev : &fill->step, names, step_type,
@@ -163,19 +155,16 @@ static int make_plan(const struct fill *fill, const param_list *names, struct fi
     }
 }
 
-int fill_buffer(const struct job *job, const struct buffer_spec *spec, const param_list *names,
-                uint64_t seed, void *data, size_t count, struct error *err)
+int fill_plan_make(const struct buffer_spec *spec, const param_list *names, uint64_t seed,
+                   struct fill_plan *plan, struct error *err)
 {
-    if (spec->fill && spec->fill->dataset)
-        return dataset_fill(job, spec, data, count, err);
     struct fill uniform;
-    struct fill_plan plan = {.type = spec->type, .key = mix(seed), .data = data};
+    *plan = (struct fill_plan){.type = spec->type, .key = fill_mix(seed)};
     codec_init(&fill_codec, &uniform);
     for (const char *c = spec->name; *c; c++)
-        plan.key = mix(plan.key + (unsigned char)*c);
-    if (make_plan(spec->fill ? spec->fill : &uniform, names, &plan, err) < 0)
+        plan->key = fill_mix(plan->key + (unsigned char)*c);
+    if (make_plan(spec->fill ? spec->fill : &uniform, names, plan, err) < 0)
         return error_prefix(err, "the fill of buffer \"%s\"", spec->name);
-    host_parallel(count, fill_part, &plan);
     return 0;
 }
 

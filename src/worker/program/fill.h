@@ -2,14 +2,16 @@
 #pragma once
 
 #include "model/job.h"
+#include "worker/program/pass.h"
 
-/* The contents depend on the seed, the buffer's name and the index alone, so they are the same on
- * every machine, whatever its number of threads. */
-int fill_buffer(const struct job *job, const struct buffer_spec *spec, const param_list *names,
-                uint64_t seed, void *data, size_t count, struct error *err);
+/* For any fill but a data set. The contents depend on the seed, the buffer's name and the index alone, so
+ * they are the same on every machine and device. */
+int fill_plan_make(const struct buffer_spec *spec, const param_list *names, uint64_t seed,
+                   struct fill_plan *plan, struct error *err);
 
-/* The bits at one index of the random sequence that a key stands for. */
-uint64_t fill_random_bits(uint64_t key, size_t index);
+/* The first `count` elements, in host memory. */
+void fill_write(const struct fill_plan *plan, void *data, size_t count);
+bool fill_is_intact(const struct fill_plan *plan, const void *data, size_t count);
 
 /* Whether another seed gives other contents. */
 bool fill_is_seeded(const struct buffer_spec *spec);

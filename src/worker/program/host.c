@@ -79,8 +79,27 @@ void host_array_seal(struct host_array *array)
     mprotect(array->data, mapped_size(array->size), PROT_READ);
 }
 
+int host_array_map(struct host_array *array, int file, size_t offset, size_t size,
+                   struct error *err)
+{
+    void *data = mmap(NULL, mapped_size(size), PROT_READ, MAP_PRIVATE, file, (off_t)offset);
+    if (data == MAP_FAILED)
+        return error_errno(err, "cannot map %zu bytes of host memory", size);
+    *array = (struct host_array){data, size};
+    return 0;
+}
+
+static void (*watcher)(const void *data);
+
+void host_arrays_watch(void (*on_clear)(const void *data))
+{
+    watcher = on_clear;
+}
+
 void host_array_clear(struct host_array *array)
 {
+    if (array->data && watcher)
+        watcher(array->data);
     if (array->data)
         munmap(array->data, mapped_size(array->size));
     *array = (struct host_array){0};

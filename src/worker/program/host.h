@@ -15,6 +15,11 @@ int host_array_make(struct host_array *array, size_t size, struct error *err);
 /* Makes it read-only, out of reach of a plugin's stray writes. */
 void host_array_seal(struct host_array *array);
 void host_array_clear(struct host_array *array);
+/* A sealed array whose contents are in a file, from an offset that is whole pages. */
+int host_array_map(struct host_array *array, int file, size_t offset, size_t size,
+                   struct error *err);
+/* Has a function called with the data of each array that is cleared, so that no copy outlasts it. */
+void host_arrays_watch(void (*on_clear)(const void *data));
 
 /* Splits 0 to `count` into at most PART_LIMIT runs, in order, and works on them at once. */
 enum { PART_LIMIT = 16 };

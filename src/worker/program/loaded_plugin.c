@@ -4,10 +4,13 @@
 #include "base/elf.h"
 #include "base/file.h"
 #include "base/suggest.h"
+#include "worker/program/channel.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
+
+enum { OPENED_LIMIT = 64 };
 
 int loaded_plugins_get(loaded_plugin_list *loaded, const struct job *job, const char *id, int copy,
                        struct loaded_plugin **plugin, struct error *err)
@@ -15,27 +18,57 @@ int loaded_plugins_get(loaded_plugin_list *loaded, const struct job *job, const 
     const struct job_plugin *source = job_plugin(job, id);
     if (!source || !source->path)
         return error_set(err, ERROR_INTERNAL, "the job does not include the plugin %s", id);
-    LIST_EACH(known, *loaded)
-        if ((*known)->source == source && (*known)->copy == copy) {
-            *plugin = *known;
-            return 0;
-        }
     const struct manifest *manifest;
     SCOPED(text_clear) struct text image = {0};
     TRY(job_manifest(job, id, &manifest, err));
+    LIST_EACH(known, *loaded)
+        if (string_equal((*known)->id, id) && (*known)->copy == copy) {
+            *plugin = *known;
+            (*plugin)->source = source;
+            (*plugin)->manifest = manifest;
+            return 0;
+        }
     TRY(file_read(source->path, PLUGIN_LIMIT_BYTES, &image, err));
     *plugin = *LIST_ADD(*loaded) = NEW(struct loaded_plugin);
-    **plugin = (struct loaded_plugin){source, manifest, image, .copy = copy};
+    **plugin = (struct loaded_plugin){xstrdup(id), source, manifest, image, .copy = copy};
     image = (struct text){0};
     return 0;
+}
+
+void loaded_plugins_end_job(loaded_plugin_list *loaded)
+{
+    size_t kept = 0;
+    LIST_EACH(item, *loaded) {
+        struct loaded_plugin *plugin = *item;
+        if (plugin->opened_count && (!plugin->source || plugin->source->ours)) {
+            plugin->source = NULL;
+            plugin->manifest = NULL;
+            loaded->items[kept++] = plugin;
+        } else {
+            loaded_plugin_free(plugin);
+        }
+    }
+    loaded->count = kept;
+}
+
+int loaded_plugins_check_count(const loaded_plugin_list *loaded, struct error *err)
+{
+    size_t opened = 0;
+    LIST_EACH(plugin, *loaded)
+        opened += (*plugin)->opened_count;
+    return opened > OPENED_LIMIT ? error_set(err, ERROR_CONFLICT, "%zu libraries are open", opened)
+                                 : 0;
 }
 
 void loaded_plugin_free(struct loaded_plugin *plugin)
 {
     text_clear(&plugin->image);
     string_list_clear(&plugin->exports);
+    LIST_EACH(own, plugin->own_libraries)
+        free(own->kernel);
     free(plugin->modules.items);
     free(plugin->own_libraries.items);
+    free(plugin->id);
     free(plugin);
 }
 
@@ -98,14 +131,21 @@ const char *plugin_take_cuda_error(const struct loaded_plugin *plugin)
     return plugin->get_error_string ? plugin->get_error_string(code) : "an error";
 }
 
+static char *kernel_name(const struct variant *variant)
+{
+    return xasprintf("%s/%s", variant->problem, variant->name);
+}
+
 void plugin_begin_variant(struct loaded_plugin *plugin, const struct variant *variant)
 {
+    AUTO(free) char *kernel = kernel_name(variant);
     if (plugin->hides_errors)
         plugin->library = NULL;
     LIST_EACH(own, plugin->own_libraries)
-        if (own->variant == variant) {
+        if (string_equal(own->kernel, kernel)) {
             plugin->library = own->library;
-            *own = plugin->own_libraries.items[--plugin->own_libraries.count];
+            free(own->kernel);
+            LIST_REMOVE(plugin->own_libraries, own);
             return;
         }
 }
@@ -113,7 +153,7 @@ void plugin_begin_variant(struct loaded_plugin *plugin, const struct variant *va
 void plugin_keep_library(struct loaded_plugin *plugin, const struct variant *variant, void *library)
 {
     if (plugin->hides_errors)
-        *LIST_ADD(plugin->own_libraries) = (struct own_library){variant, library};
+        *LIST_ADD(plugin->own_libraries) = (struct own_library){kernel_name(variant), library};
 }
 
 static int open_library(struct loaded_plugin *plugin, struct error *err)
@@ -123,6 +163,9 @@ static int open_library(struct loaded_plugin *plugin, struct error *err)
     if (fd < 0 || fd_write_all(fd, plugin->image.data, plugin->image.length) < 0)
         return error_errno(err, "cannot copy the plugin into memory");
     AUTO(free) char *path = xasprintf("/proc/self/fd/%d", fd);
+    if (!plugin->source->ours)
+        channel_send(&(struct message){MESSAGE_HOST_CODE, .text = plugin->id});
+    plugin->opened_count++;
     plugin->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     fegetmode(&plugin->float_mode);
     fesetmode(FE_DFL_MODE);

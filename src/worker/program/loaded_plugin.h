@@ -1,25 +1,29 @@
-/* A plugin as a worker holds it. Its code is loaded at first use, and stays until the job ends. */
+/* A plugin as a worker holds it. Its code is loaded at first use, and stays until the job ends. A library
+ * cannot be unloaded, so one of ours stays for later jobs, and a user's spends the worker. */
 #pragma once
 
-#include "model/job.h"
+#include "model/build.h"
 
 #include <fenv.h>
 
 /* The library that one variant has used. */
 struct own_library {
-    const struct variant *variant;
+    char *kernel; /* as problem/variant */
     void *library;
 };
 
 struct loaded_plugin {
-    const struct job_plugin *source;
+    char *id;
+    const struct job_plugin *source; /* NULL between jobs */
     const struct manifest *manifest; /* the job's */
     struct text image;               /* the file's contents */
     void *library;                   /* a .so's handle */
     string_list exports;             /* the functions that it defines */
     LIST(struct module *) modules;   /* see module.c */
     int copy;
-    femode_t float_mode; /* as loading a .so left it: -ffast-math turns on flush-to-zero */
+    bool has_outside_inputs; /* it was compiled from files that its id does not cover */
+    size_t opened_count;     /* of its libraries */
+    femode_t float_mode;     /* as loading a .so left it: -ffast-math turns on flush-to-zero */
 
     /* The CUDA runtime that the library uses; NULL where it cannot be found. */
     int (*get_last_error)(void);
@@ -34,6 +38,12 @@ typedef LIST(struct loaded_plugin *) loaded_plugin_list;
  * of `copy` is loaded apart, with globals of its own. */
 int loaded_plugins_get(loaded_plugin_list *loaded, const struct job *job, const char *id, int copy,
                        struct loaded_plugin **plugin, struct error *err);
+
+/* Frees those that are not to stay. Their modules must have been unloaded. */
+void loaded_plugins_end_job(loaded_plugin_list *loaded);
+
+/* Fails if so many libraries have been opened that the worker should be replaced. */
+int loaded_plugins_check_count(const loaded_plugin_list *loaded, struct error *err);
 
 /* Its modules must have been unloaded. A library stays mapped, since its threads may still run. */
 void loaded_plugin_free(struct loaded_plugin *plugin);

@@ -2,8 +2,7 @@
 
 #include "model/expr.h"
 #include "worker/program/fill.h"
-#include "worker/program/host.h"
-#include "worker/program/memory_limit.h"
+#include "worker/program/input.h"
 
 struct program *program_new(const struct job *job, struct device *device,
                             struct loaded_plugin *plugin, const struct variant *variant,
@@ -94,12 +93,10 @@ static int call_untimed(struct program *program, struct action *action, struct e
 static int fill_scratch(const struct program *program, struct buffer *buffer, uint64_t seed,
                         struct error *err)
 {
-    SCOPED(host_array_clear) struct host_array contents = {0};
-    TRY(memory_limit_check(buffer->memory.size, err));
-    TRY(host_array_make(&contents, buffer->memory.size, err));
-    TRY(fill_buffer(program->job, buffer->spec, &program->names, seed, contents.data, buffer->count,
-                    err));
-    return buffer_write(buffer, contents.data, err);
+    SCOPED(input_clear) struct input contents = {0};
+    TRY(input_make(program->job, buffer->spec, &program->names, seed, buffer->count, &contents,
+                   err));
+    return input_write(&contents, buffer, err);
 }
 
 /* Where a buffer lies moves a kernel's time by more than a gate may allow. Scratch with a fill

@@ -4,10 +4,10 @@
 #include "worker/program/channel.h"
 #include "worker/program/memory_limit.h"
 
-struct session *session_new(struct job *job, struct device *gpu)
+struct session *session_new(struct job *job, struct device *gpu, struct worker_cache *cache)
 {
     struct session *session = NEW(struct session);
-    *session = (struct session){job, gpu};
+    *session = (struct session){job, gpu, cache};
     if (gpu)
         gpu->ops->begin_job(gpu, job);
     return session;
@@ -19,13 +19,11 @@ void session_free(struct session *session)
         return;
     if (session->gpu)
         session->gpu->ops->end_job(session->gpu);
-    workload_free(session->workload);
-    LIST_EACH(plugin, session->plugins) {
+    cache_keep_workload(session->cache, session->workload);
+    LIST_EACH(plugin, session->cache->plugins)
         if (session->gpu)
             session->gpu->ops->unload(*plugin);
-        loaded_plugin_free(*plugin);
-    }
-    free(session->plugins.items);
+    loaded_plugins_end_job(&session->cache->plugins);
     codec_clear(POINTER_TO(&job_codec), &session->job);
     free(session);
 }
@@ -33,7 +31,7 @@ void session_free(struct session *session)
 int session_plugin(struct session *session, const char *id, int copy, struct loaded_plugin **plugin,
                    struct error *err)
 {
-    return loaded_plugins_get(&session->plugins, session->job, id, copy, plugin, err);
+    return loaded_plugins_get(&session->cache->plugins, session->job, id, copy, plugin, err);
 }
 
 struct device *session_device(const struct session *session, enum runs_on kind)
@@ -71,18 +69,6 @@ static void list_problem_names(const struct session *session, const struct subje
                    (params_find(&subject->point->params, param->name) ?: param)->value);
 }
 
-int first_unmet(const string_list *constraints, const param_list *names, const char **unmet,
-                struct error *err)
-{
-    *unmet = NULL;
-    for (size_t i = 0; i < constraints->count && !*unmet; i++) {
-        int64_t holds;
-        TRY(expr_evaluate(constraints->items[i], names, &holds, err));
-        *unmet = holds ? NULL : constraints->items[i];
-    }
-    return 0;
-}
-
 int session_skip_reason(const struct session *session, const struct subject *subject, char **reason,
                         struct error *err)
 {
@@ -93,9 +79,9 @@ int session_skip_reason(const struct session *session, const struct subject *sub
     list_problem_names(session, subject, &names);
     params_set_all(&names, &variant->params);
     params_set_all(&names, &subject->point->params);
-    TRY(first_unmet(&subject->problem->constraints, &names, &unmet, err));
+    TRY(expr_first_unmet(&subject->problem->constraints, &names, &unmet, err));
     if (!unmet)
-        TRY(first_unmet(&variant->constraints, &names, &unmet, err));
+        TRY(expr_first_unmet(&variant->constraints, &names, &unmet, err));
     if (!unmet && variant->slow_when && !subject->point->named)
         TRY(expr_evaluate(variant->slow_when, &names, &slow, err));
     *reason = unmet  ? xasprintf("the constraint \"%s\" does not hold", unmet)
@@ -103,6 +89,20 @@ int session_skip_reason(const struct session *session, const struct subject *sub
                                  variant->slow_when, variant->problem, variant->name)
                      : NULL;
     return 0;
+}
+
+/* What is kept must never be the reason that a problem does not fit. */
+static int make_room(struct session *session, const struct problem *problem,
+                     const param_list *names, struct error *err)
+{
+    const struct device_info *gpu = session->gpu ? &session->gpu->info : NULL;
+    if (memory_limit_check_problem(problem, names, gpu, err) == 0)
+        return 0;
+    if (err->kind != ERROR_TOO_LARGE)
+        return -1;
+    cache_drop_workloads(session->cache);
+    channel_ask(&(struct message){MESSAGE_WANT_ROOM});
+    return memory_limit_check_problem(problem, names, gpu, err);
 }
 
 int session_use_workload(struct session *session, const struct subject *subject, struct error *err)
@@ -113,8 +113,15 @@ int session_use_workload(struct session *session, const struct subject *subject,
         params_equal(&session->workload->names, &names))
         return 0;
     channel_stage("making the inputs");
-    workload_free(STEAL(session->workload));
-    TRY(memory_limit_check_problem(subject->problem, &names,
-                                   session->gpu && session->gpu->info.integrated, err));
+    char key[DIGEST_HEX_SIZE];
+    workload_key(session->job, subject->problem, &names, key);
+    cache_keep_workload(session->cache, STEAL(session->workload));
+    session->workload = cache_take_workload(session->cache, key);
+    if (session->workload) {
+        session->workload->job = session->job;
+        session->workload->problem = subject->problem;
+        return 0;
+    }
+    TRY(make_room(session, subject->problem, &names, err));
     return workload_new(session->job, subject->problem, &names, &session->workload, err);
 }

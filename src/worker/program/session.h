@@ -1,17 +1,18 @@
-/* All that a worker keeps from one point of its job to the next. None of it outlasts the job. */
+/* All that a worker keeps from one point of its job to the next. Only what it hands to the cache outlasts
+ * the job. */
 #pragma once
 
-#include "worker/program/workload.h"
+#include "worker/program/cache.h"
 
 struct session {
     struct job *job;
     struct device *gpu; /* NULL in a job without one */
+    struct worker_cache *cache;
     struct workload *workload;
-    loaded_plugin_list plugins;
 };
 
 /* Takes over the job, and lets the GPU, which may be NULL, begin to prepare for it. */
-struct session *session_new(struct job *job, struct device *gpu);
+struct session *session_new(struct job *job, struct device *gpu, struct worker_cache *cache);
 void session_free(struct session *session);
 DEFINE_AUTO(struct session, session_free)
 
@@ -38,9 +39,5 @@ int session_subject(struct session *session, const struct point *point, struct s
 int session_skip_reason(const struct session *session, const struct subject *subject, char **reason,
                         struct error *err);
 
-/* Makes session->workload the subject's, keeping the last one if it is the same. */
+/* Makes session->workload the subject's, from the cache if it is there. */
 int session_use_workload(struct session *session, const struct subject *subject, struct error *err);
-
-/* The first of these expressions that is false, or NULL. */
-int first_unmet(const string_list *constraints, const param_list *names, const char **unmet,
-                struct error *err);

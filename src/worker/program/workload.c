@@ -34,16 +34,58 @@ void workload_free(struct workload *workload)
         return;
     for (size_t set = 0; set < INPUT_SETS; set++) {
         for (size_t i = 0; i < BUFFER_LIMIT; i++)
-            host_array_clear(&workload->inputs[set][i]);
+            input_clear(&workload->inputs[set][i]);
         outputs_clear(&workload->truth[set]);
         probes_clear(&workload->probes[set]);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(workload->placements); i++)
-        buffers_clear(&workload->placements[i].buffers);
+    workload_put_aside(workload);
     params_clear(&workload->names);
-    free(workload->reference_name);
-    free(workload->reference_failure);
+    free(workload->truth_name);
     free(workload);
+}
+
+void workload_unplace(struct workload *workload, enum runs_on kind)
+{
+    buffers_clear(&workload->placements[kind].buffers);
+    workload->placements[kind].ready = false;
+}
+
+void workload_put_aside(struct workload *workload)
+{
+    workload_unplace(workload, RUNS_ON_GPU);
+    workload_unplace(workload, RUNS_ON_CPU);
+    for (size_t set = 0; set < INPUT_SETS; set++) {
+        if (!workload->truth_name)
+            outputs_clear(&workload->truth[set]);
+        if (!workload->truth_name || !workload->probes[set].are_full)
+            probes_clear(&workload->probes[set]);
+    }
+    string_replace(&workload->reference_name, NULL);
+    string_replace(&workload->reference_failure, NULL);
+    workload->job = NULL;
+    workload->problem = NULL;
+    workload->reference = NULL;
+    workload->has_truth = false;
+}
+
+size_t workload_bytes(const struct workload *workload)
+{
+    size_t bytes = sizeof(*workload);
+    for (size_t set = 0; set < INPUT_SETS; set++)
+        for (size_t i = 0; i < BUFFER_LIMIT; i++)
+            bytes += workload->inputs[set][i].whole.size + workload->inputs[set][i].head.size +
+                     workload->truth[set].values[i].size + workload->probes[set].of[i].moves.size;
+    return bytes;
+}
+
+/* A fill names its data set by an id, which is a digest of the contents. */
+void workload_key(const struct job *job, const struct problem *problem, const param_list *names,
+                  char key[DIGEST_HEX_SIZE])
+{
+    AUTO(free) char *definition = codec_to_string(&problem_codec, problem);
+    AUTO(free) char *sizes = codec_to_string(MAP_OF(&codec_int), names);
+    AUTO(free) char *all = xasprintf("%s %s %lld", definition, sizes, (long long)job->options.seed);
+    digest_hex(all, strlen(all), key);
 }
 
 static int count_elements(struct workload *workload, struct error *err)
@@ -58,20 +100,17 @@ static int make_input(struct workload *workload, enum input_set set, size_t inde
                       struct error *err)
 {
     const struct buffer_spec *spec = &workload->problem->buffers.items[index];
-    struct host_array *array = &workload->inputs[set][index];
     if (!role_is_input(spec->role) || (set != INPUTS_FIRST && !fill_is_seeded(spec)))
         return 0;
-    TRY(host_array_make(array, workload->counts[index] * dtype_size(spec->type), err));
-    TRY(fill_buffer(workload->job, spec, &workload->names, workload->seed * INPUT_SETS + set,
-                    array->data, workload->counts[index], err));
-    host_array_seal(array);
-    return 0;
+    return input_make(workload->job, spec, &workload->names, workload->seed * INPUT_SETS + set,
+                      workload->counts[index], &workload->inputs[set][index], err);
 }
 
 int workload_new(const struct job *job, const struct problem *problem, const param_list *names,
                  struct workload **out, struct error *err)
 {
     AUTO(workload_free) struct workload *workload = NEW(struct workload);
+    workload_key(job, problem, names, workload->key);
     workload->problem = problem;
     workload->job = job;
     workload->seed = (uint64_t)job->options.seed;
@@ -84,42 +123,57 @@ int workload_new(const struct job *job, const struct problem *problem, const par
     return 0;
 }
 
-const void *workload_input(const struct workload *workload, enum input_set set, size_t index)
+struct input *workload_input(const struct workload *workload, enum input_set set, size_t index)
 {
-    return workload->inputs[set][index].data ?: workload->inputs[INPUTS_FIRST][index].data;
+    bool has_own = input_head(&workload->inputs[set][index]);
+    return (struct input *)&workload->inputs[has_own ? set : INPUTS_FIRST][index];
+}
+
+int workload_hold_inputs(struct workload *workload, enum input_set set, struct error *err)
+{
+    for (size_t i = 0; i < workload->problem->buffers.count; i++)
+        if (role_is_input(workload->problem->buffers.items[i].role))
+            TRY(input_hold(workload_input(workload, set, i), err));
+    return 0;
+}
+
+const void *workload_elements(const struct workload *workload, enum input_set set, size_t index)
+{
+    return workload_input(workload, set, index)->whole.data;
 }
 
 bool workload_has_fresh_inputs(const struct workload *workload)
 {
     for (size_t i = 0; i < workload->problem->buffers.count; i++)
-        if (workload->inputs[INPUTS_FRESH][i].size)
+        if (workload->inputs[INPUTS_FRESH][i].count)
             return true;
     return false;
 }
 
-int workload_write_inputs(const struct workload *workload, enum input_set set, buffer_list *buffers,
+int workload_write_inputs(struct workload *workload, enum input_set set, buffer_list *buffers,
                           struct error *err)
 {
     LIST_EACH(buffer, *buffers)
         if (role_is_input(buffer->spec->role))
-            TRY(buffer_write(buffer, workload_input(workload, set, buffer->index), err));
+            TRY(input_write(workload_input(workload, set, buffer->index), buffer, err));
     return 0;
 }
 
-int workload_give_inputs(const struct workload *workload, enum input_set set,
-                         struct program *program, struct error *err)
+int workload_give_inputs(struct workload *workload, enum input_set set, struct program *program,
+                         struct error *err)
 {
     TRY(workload_write_inputs(workload, set, program->buffers, err));
     return program_renew_setup(program, err);
 }
 
-/* The median of a few copies of all the inputs, or of all the outputs. */
+/* The median of a few copies of all the inputs, or of all the outputs; one, if that takes long. */
 static int time_transfer(struct device *device, const buffer_list *buffers, bool to_device,
                          struct transfer *transfer, struct error *err)
 {
     struct memory memories[BUFFER_LIMIT];
     int64_t samples[TRANSFER_SAMPLES];
     size_t count = 0, taken = 0;
+    *transfer = (struct transfer){0};
     LIST_EACH(buffer, *buffers)
         if (buffer->count && (to_device ? role_is_input : role_is_output)(buffer->spec->role)) {
             memories[count++] = buffer->memory;
@@ -129,7 +183,7 @@ static int time_transfer(struct device *device, const buffer_list *buffers, bool
         return 0;
     int64_t start_ns = clock_now_ns();
     while (taken < TRANSFER_SAMPLES &&
-           (taken < 3 || clock_seconds_since(start_ns) < transfer_budget_s)) {
+           (taken == 0 || clock_seconds_since(start_ns) < transfer_budget_s)) {
         double time_ns;
         TRY(device->ops->time_transfer(device, memories, count, to_device, &time_ns, err));
         samples[taken++] = (int64_t)time_ns;
@@ -146,15 +200,14 @@ int workload_place(struct workload *workload, struct device *device, struct plac
     if (placement->ready)
         return 0;
     buffers_clear(&placement->buffers);
-    *placement = (struct placement){0};
     for (size_t i = 0; i < workload->problem->buffers.count; i++)
         TRY(buffers_add(&placement->buffers, device, &workload->problem->buffers.items[i],
                         workload->counts[i], 0, err));
-    if (device->ops->time_transfer) {
+    if (device->ops->time_transfer && !placement->has_transfers) {
         TRY(time_transfer(device, &placement->buffers, true, &placement->h2d, err));
         TRY(time_transfer(device, &placement->buffers, false, &placement->d2h, err));
     }
-    placement->ready = true;
+    placement->ready = placement->has_transfers = true;
     return 0;
 }
 

@@ -2,7 +2,7 @@
  * is measured at that size gets these same ones. */
 #pragma once
 
-#include "worker/program/host.h"
+#include "worker/program/input.h"
 #include "worker/program/program.h"
 
 /* Variants are checked and timed on the first inputs, and checked again on the fresh ones. */
@@ -12,7 +12,7 @@ enum input_set { INPUTS_FIRST, INPUTS_FRESH, INPUT_SETS };
 struct outputs {
     struct host_array values[BUFFER_LIMIT];
     size_t valid[BUFFER_LIMIT]; /* the count, or the length that the launch gave */
-    struct {
+    struct output_sizes {
         double rms, low_scale;
         bool one_bulk;
     } sizes[BUFFER_LIMIT]; /* of floats; see check/capture.h */
@@ -38,6 +38,7 @@ struct sensitivity {
 
 struct probes {
     bool tried;
+    bool are_full;       /* neither the job's deadline nor a failure cut them short */
     size_t widest_input; /* the size of an element, among the inputs that were moved */
     struct sensitivity of[BUFFER_LIMIT];
 };
@@ -46,25 +47,27 @@ void probes_clear(struct probes *probes);
 
 struct placement {
     buffer_list buffers;
-    bool ready;
+    bool ready, has_transfers;
     struct transfer h2d, d2h;
 };
 
 struct workload {
+    char key[DIGEST_HEX_SIZE]; /* of all that its inputs depend on */
     const struct job *job;
     const struct problem *problem;
     param_list names; /* device facts and the problem's parameters */
     uint64_t seed;
     size_t counts[BUFFER_LIMIT];
-    struct host_array inputs[INPUT_SETS][BUFFER_LIMIT];
-    struct placement placements[2]; /* by enum runs_on */
+    struct input inputs[INPUT_SETS][BUFFER_LIMIT]; /* see workload_input() */
+    struct placement placements[2];                /* by enum runs_on */
 
     /* Set by reference.c. */
     const struct variant *reference; /* NULL if none can run here */
     char *reference_name;
     const char *reference_plugin;
     char *reference_failure; /* why its output cannot be used */
-    bool has_truth;
+    bool has_truth;          /* `truth` is that of `reference`, and this job has needed it */
+    char *truth_name; /* of what `truth` holds, if a later job may use it; see check/kept_truth.h */
     struct outputs truth[INPUT_SETS];
     struct device *reference_device;
     struct loaded_plugin *probed_plugin; /* from which to load the reference again */
@@ -73,11 +76,22 @@ struct workload {
     struct probes probes[INPUT_SETS]; /* taken when a variant first needs them */
 };
 
+void workload_key(const struct job *job, const struct problem *problem, const param_list *names,
+                  char key[DIGEST_HEX_SIZE]);
+
 /* Makes the inputs. The job and the problem are borrowed. */
 int workload_new(const struct job *job, const struct problem *problem, const param_list *names,
                  struct workload **workload, struct error *err);
 void workload_free(struct workload *workload);
 DEFINE_AUTO(struct workload, workload_free)
+
+/* Frees its buffers and forgets its job. The inputs, the truth and the probes are left for another. */
+void workload_put_aside(struct workload *workload);
+/* The host memory that those take. */
+size_t workload_bytes(const struct workload *workload);
+
+/* Frees the buffers on one kind of device, where no program may be loaded. */
+void workload_unplace(struct workload *workload, enum runs_on kind);
 
 /* Allocates the buffers on a device at first use, and times the copies to and from them. */
 int workload_place(struct workload *workload, struct device *device, struct placement **placement,
@@ -88,12 +102,18 @@ int workload_program(struct workload *workload, struct device *device, struct lo
                      const struct variant *variant, const param_list *params,
                      struct program **program, struct error *err);
 
-int workload_write_inputs(const struct workload *workload, enum input_set set, buffer_list *buffers,
+int workload_write_inputs(struct workload *workload, enum input_set set, buffer_list *buffers,
                           struct error *err);
 /* The same for a program that is loaded, whose setup is run again if it takes an input. */
-int workload_give_inputs(const struct workload *workload, enum input_set set,
-                         struct program *program, struct error *err);
-const void *workload_input(const struct workload *workload, enum input_set set, size_t index);
+int workload_give_inputs(struct workload *workload, enum input_set set, struct program *program,
+                         struct error *err);
+
+/* An input that no seed changes is the same one in both sets. */
+struct input *workload_input(const struct workload *workload, enum input_set set, size_t index);
+/* Holds every input of a set in host memory; see input_hold(). */
+int workload_hold_inputs(struct workload *workload, enum input_set set, struct error *err);
+/* The elements of an input that is held. */
+const void *workload_elements(const struct workload *workload, enum input_set set, size_t index);
 
 /* Whether the two sets of inputs differ at all. */
 bool workload_has_fresh_inputs(const struct workload *workload);
