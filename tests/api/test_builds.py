@@ -1,4 +1,4 @@
-"""Compiling a source once, keeping the product, and compiling ahead. NVRTC is real; the GPU is not."""
+"""Compiling a source once, keeping the product, and compiling ahead. Only the GPU is a fake."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ from support.compile import find_tool
 from support.doubling import QUICK, builders, until
 
 SOURCE = """
-template <int tile> __global__ void vector_add(float *a, float *b, float *c, long n) { c[0] = tile; }
+template <int t> __global__ void vector_add(float *a, float *b, float *c, long n) { c[0] = t; }
 __global__ void vector_add_plain(float *a, float *b, float *c, long n) { c[0] = 1; }
 """
 ENDLESS = """
