@@ -54,6 +54,7 @@ static const struct known_feature {
     {"ncu", "Nsight Compute can make reports"},
     {"telemetry", "clocks and temperature are recorded", "driver", "driver"},
     {"guard_pages", "an access past a buffer's end is caught"},
+    {"gpu_checks", "inputs are made, and outputs compared, on the GPU"},
     {"lock", "other kgauge processes wait their turn"},
     {0},
 };

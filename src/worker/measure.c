@@ -93,11 +93,14 @@ int measure_warm_up(struct program *program, const struct options *options, enum
                    warm_up_share * clock_budget_s(program, options), launches, err);
 }
 
-void measure_read_telemetry(const struct program *program, struct result *result)
+void measure_read_telemetry(struct program *program, struct result *result)
 {
     codec_clear(POINTER_TO(&telemetry_codec), &result->telemetry);
     if (program->device->ops->read_telemetry)
         result->telemetry = program->device->ops->read_telemetry(program->device);
+    if (result->telemetry && program->plan.pace == PACE_BURST &&
+        string_list_has(&result->telemetry->throttle_reasons, "power_cap"))
+        program->plan.traits |= TRAIT_POWER_HUNGRY;
 }
 
 static int measure_floor(struct program *program, enum clock_kind clock, double *floor_ns,

@@ -16,8 +16,8 @@ int measure_plan(struct program *const *programs, size_t count, struct error *er
 int measure_warm_up(struct program *program, const struct options *options, enum clock_kind clock,
                     int64_t *launches, struct error *err);
 
-/* Call it straight after the last sample. */
-void measure_read_telemetry(const struct program *program, struct result *result);
+/* Call it straight after the last sample. It may give the program a trait. */
+void measure_read_telemetry(struct program *program, struct result *result);
 
 /* Sets the result's timing on this clock. Events give both clocks from the same samples, so then
  * `wall` is added to `gpu`. Samples that a correction took below zero become zero. */

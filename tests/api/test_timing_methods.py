@@ -5,7 +5,7 @@ import csv
 
 import pytest
 
-from support import build_c
+from support import ROOT, build_c
 from support.cases import warning_codes
 from support.fake_driver import ADD
 from support.stored import kgauge
@@ -206,3 +206,14 @@ def test_without_cupti_a_launcher_with_wall_time_alone_is_ranked_with_the_rest(f
     assert [result["clock"] for result in run["results"]] == ["wall", "gpu"]
     ranking, timings = run["results"][1]["ranking"], run["results"][1]["timings"]
     assert (ranking["of"], ranking["counted_ns"]) == (2, timings["wall"]["estimate_ns"])
+
+
+@pytest.mark.parametrize(
+    ("capped", "timed", "pace"), [(0, 1, "burst"), (1, 2, "burst"), (9, 2, "sustained")]
+)
+def test_a_kernel_that_reaches_the_power_limit_is_timed_again(fake_driver, capped, timed, pace):
+    nvml = build_c(ROOT / "tests" / "fakes" / "nvml.c")
+    daemon = fake_driver.start(env={"KGAUGE_NVML": str(nvml), "FAKE_NVML_CAPPED": str(capped)})
+    result = daemon.result(**ADD)
+    assert (result["log"].count("reading"), result["pace"]) == (timed, pace)
+    assert result["timings"]["gpu"]["count"] == ADD["iterations"]

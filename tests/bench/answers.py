@@ -26,6 +26,7 @@ from support.doubling import kept_processes, workers  # noqa: E402
 from support.memory import gpu_used_mib, process_mib  # noqa: E402
 
 SHAPES = {"bm": [64, 128], "bn": [64, 128], "bk": [8, 16, 32], "tm": [4, 8], "tn": [4, 8]}
+EDITIONS = 3
 RULES = ["stdrel", "entropy"]
 
 
@@ -102,19 +103,30 @@ def gates(daemon):
 
 
 def sweep(daemon):
-    """The later sweeps find every product kept, so nothing compiles beside their timings."""
-    daemon.upload(HERE / "sgemm.cu")
+    """Each edition is swept twice. The second time, nothing compiles beside the timings."""
     request = {"kernel": "matmul/swept", "params": dict.fromkeys("mnk", 2048) | SHAPES}
-    (first_s, compiling), (_, quiet), (again_s, again) = (
-        timed(daemon, **request) for _ in range(3)
-    )
-    count, usual_ns = len(compiling), median(map(estimate, compiling))
-    print(f"A sweep of {count} SGEMMs, of about {usual_ns / 1e3:.0f} µs:", end=" ")
-    print(f"{first_s / count:.3f} s a point, and {again_s / count:.3f} s once compiled")
-    for label, results in ("while compiling", compiling), ("with nothing compiling", again):
-        moves = [estimate(a) / estimate(b) - 1 for a, b in zip(results, quiet, strict=True)]
-        print(f"  Estimates {label} move by {mean(moves):+.3%},", end=" ")
-        print(f"and at most {max(map(abs, moves)):.3%}")
+    compiling, quiet = [], []
+    for edition in range(EDITIONS):
+        daemon.upload(("sgemm.cu", (HERE / "sgemm.cu").read_text() + f"// {edition}"))
+        compiling.append(timed(daemon, **request))
+        quiet.append(timed(daemon, **request))
+
+    def point_s(sweeps):
+        return median(seconds / len(results) for seconds, results in sweeps)
+
+    def estimates(sweeps):
+        by_point = zip(*(results for _, results in sweeps), strict=True)
+        return [median(map(estimate, results)) for results in by_point]
+
+    def show(label, sweeps, others):
+        moves = [a / b - 1 for a, b in zip(estimates(sweeps), estimates(others), strict=True)]
+        print(f"  {label}: {mean(moves):+.3%} on average, at most {max(map(abs, moves)):.3%}")
+
+    times_us = [ns / 1e3 for ns in estimates(quiet)]
+    print(f"A sweep of {len(times_us)} SGEMMs, of {mean(times_us):.0f} µs on average:", end=" ")
+    print(f"{point_s(compiling):.3f} s a point, and {point_s(quiet):.3f} s once compiled")
+    show("Compiling moves an estimate", compiling, quiet)
+    show("One quiet sweep differs from another", quiet[:1], quiet[1:2])
 
 
 def idle(_):

@@ -149,8 +149,8 @@ int gpu_sample(struct program *program, const struct batch *batch, sample_list *
 
 /* pace.c */
 enum pace gpu_choose_pace(const struct program *program);
-/* The GPU has been busy from `start_ns`, on the host's clock, until now. */
-void gpu_note_work(struct gpu *gpu, int64_t start_ns);
+/* The GPU has been busy with the program from `start_ns`, on the host's clock, until now. */
+void gpu_note_work(const struct program *program, int64_t start_ns);
 void gpu_rest(const struct gpu *gpu);
 
 /* trace.c */

@@ -146,7 +146,7 @@ int gpu_run(struct program *program, struct error *err)
     int status = gpu_issue_steps(program, stream, err);
     int64_t issued_ns = clock_now_ns();
     CU(cuCtxSynchronize); /* a fault is the better reason for a call's bad status */
-    gpu_note_work(gpu_of(program->device), issued_ns);
+    gpu_note_work(program, issued_ns);
     return status;
 }
 
@@ -160,6 +160,6 @@ int gpu_repeat(struct program *program, size_t count, struct error *err)
         status = gpu_issue_steps(program, stream, err);
     }
     CU(cuCtxSynchronize);
-    gpu_note_work(gpu_of(program->device), start_ns);
+    gpu_note_work(program, start_ns);
     return status;
 }

@@ -226,7 +226,7 @@ static int take_sample(const struct sampling *sampling, bool *held, struct error
     int64_t queued_ns = clock_now_ns();
     CU(cuCtxSynchronize);
     TRY(status);
-    gpu_note_work(gpu, sampling->fenced ? start_ns : queued_ns);
+    gpu_note_work(program, sampling->fenced ? start_ns : queued_ns);
     *held = !sampling->fenced && !gpu->flags->expired;
     if (!sampling->batch->empty) {
         program->notes.count++;

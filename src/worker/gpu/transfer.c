@@ -1,8 +1,10 @@
-/* Copies between the host and the GPU. They go a piece at a time through one pinned staging area, which
- * several threads fill faster than the driver would. Pinning a whole buffer would take longer than
- * copying it. */
+/* Copies between the host and the GPU. They go a piece at a time through one pinned staging area, since
+ * pinning a whole buffer would take longer than copying it. Each of several threads has its own slice of
+ * that area, so some fill theirs while the GPU empties others. */
 #include "worker/gpu/gpu.h"
 #include "worker/program/memory_limit.h"
+
+enum { SLICE_BYTES = STAGING_BYTES / PART_LIMIT, UNIT_BYTES = 16 };
 
 int gpu_open_staging(struct gpu *gpu, struct error *err)
 {
@@ -11,17 +13,58 @@ int gpu_open_staging(struct gpu *gpu, struct error *err)
     return 0;
 }
 
+struct staged_copy {
+    struct gpu *gpu;
+    CUdeviceptr address;
+    char *host;
+    size_t size;
+    bool to_device;
+    CUresult results[PART_LIMIT];
+};
+
+static CUresult copy_piece(const struct staged_copy *copy, void *slice, size_t at, size_t size)
+{
+    CUstream stream = copy->gpu->copy_stream;
+    if (copy->to_device)
+        memcpy(slice, copy->host + at, size);
+    CUresult result = copy->to_device
+                          ? driver.cuMemcpyHtoDAsync(copy->address + at, slice, size, stream)
+                          : driver.cuMemcpyDtoHAsync(slice, copy->address + at, size, stream);
+    result = result ?: driver.cuStreamSynchronize(stream);
+    if (!copy->to_device)
+        memcpy(copy->host + at, slice, size);
+    return result;
+}
+
+static void copy_part(void *context, size_t part, size_t start, size_t end)
+{
+    struct staged_copy *copy = context;
+    CUresult result = driver.cuCtxSetCurrent(copy->gpu->context);
+    end = MIN(end * UNIT_BYTES, copy->size);
+    for (size_t at = start * UNIT_BYTES; at < end && !result; at += SLICE_BYTES)
+        result = copy_piece(copy, (char *)copy->gpu->staging + part * SLICE_BYTES, at,
+                            MIN(end - at, SLICE_BYTES));
+    copy->results[part] = result;
+}
+
+static int copy_in_parts(struct staged_copy *copy, struct error *err)
+{
+    host_parallel(howmany(copy->size, UNIT_BYTES), copy_part, copy);
+    for (size_t part = 0; part < PART_LIMIT; part++)
+        TRY(driver_check(copy->results[part], "copying a buffer", err));
+    return 0;
+}
+
 int gpu_write(struct device *device, uintptr_t address, const void *bytes, size_t size,
               struct error *err)
 {
-    struct gpu *gpu = gpu_of(device);
-    for (size_t done = 0; done < size; done += STAGING_BYTES) {
-        size_t piece = MIN(size - done, STAGING_BYTES);
-        host_copy(gpu->staging, (const char *)bytes + done, piece);
-        CU(cuMemcpyHtoDAsync, address + done, gpu->staging, piece, gpu->copy_stream);
-        CU(cuStreamSynchronize, gpu->copy_stream);
-    }
-    return 0;
+    return copy_in_parts(&(struct staged_copy){gpu_of(device), address, (char *)bytes, size, true},
+                         err);
+}
+
+int gpu_copy_out(struct device *device, uintptr_t address, size_t size, void *to, struct error *err)
+{
+    return copy_in_parts(&(struct staged_copy){gpu_of(device), address, to, size, false}, err);
 }
 
 static int stage(struct gpu *gpu, uintptr_t address, size_t size, struct error *err)
@@ -29,17 +72,6 @@ static int stage(struct gpu *gpu, uintptr_t address, size_t size, struct error *
     if (size)
         CU(cuMemcpyDtoHAsync, gpu->staging, address, size, gpu->copy_stream);
     CU(cuStreamSynchronize, gpu->copy_stream);
-    return 0;
-}
-
-int gpu_copy_out(struct device *device, uintptr_t address, size_t size, void *to, struct error *err)
-{
-    struct gpu *gpu = gpu_of(device);
-    for (size_t done = 0; done < size; done += STAGING_BYTES) {
-        size_t piece = MIN(size - done, STAGING_BYTES);
-        TRY(stage(gpu, address + done, piece, err));
-        host_copy((char *)to + done, gpu->staging, piece);
-    }
     return 0;
 }
 

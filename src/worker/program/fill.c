@@ -27,7 +27,11 @@ static void fill_block(struct fill_plan plan, size_t at, size_t count, void *to)
     }
     if (plan.x == X_NORMAL)
         for (size_t i = 0; i < count; i++)
-            reals[i] = plan.base.real + plan.step.real * normal_x(&plan, at + i);
+            reals[i] = fill_real_at(&plan, normal_x(&plan, at + i));
+    else if (fill_takes_fractions(
+                 &plan)) /* the usual case, with its choices made outside the loop */
+        for (size_t i = 0; i < count; i++)
+            reals[i] = fill_real_at(&plan, fill_fraction(fill_random_bits(plan.key, at + i)));
     else
         for (size_t i = 0; i < count; i++)
             reals[i] = fill_real(&plan, at + i);

@@ -54,12 +54,20 @@ PORTABLE int64_t fill_whole(const struct fill_plan *plan, uint64_t index)
                      (uint64_t)plan->step.whole * fill_whole_x(plan, index));
 }
 
+PORTABLE bool fill_takes_fractions(const struct fill_plan *plan)
+{
+    return plan->x == X_UNIFORM && !plan->choices;
+}
+
+PORTABLE double fill_real_at(const struct fill_plan *plan, double x)
+{
+    return plan->base.real + plan->step.real * x;
+}
+
 PORTABLE double fill_real(const struct fill_plan *plan, uint64_t index)
 {
     uint64_t x = fill_whole_x(plan, index);
-    bool is_fraction = plan->x == X_UNIFORM && !plan->choices;
-    return plan->base.real +
-           plan->step.real * (is_fraction ? fill_fraction(x) : (double)(int64_t)x);
+    return fill_real_at(plan, fill_takes_fractions(plan) ? fill_fraction(x) : (double)(int64_t)x);
 }
 
 /* An element may be off by `absolute + max(relative * |truth| + fixed, least)`. */

@@ -6,9 +6,10 @@
 
 /* What a program has been seen to do, at any call. */
 enum trait {
-    TRAIT_WAITS = 1,       /* for the GPU, so its stream cannot be held */
-    TRAIT_SIDE_STREAM = 2, /* works on a stream that the timer's does not wait for */
-    TRAIT_CONCURRENT = 4,  /* see struct timeline; or it has work that CUPTI cannot time */
+    TRAIT_WAITS = 1,        /* for the GPU, so its stream cannot be held */
+    TRAIT_SIDE_STREAM = 2,  /* works on a stream that the timer's does not wait for */
+    TRAIT_CONCURRENT = 4,   /* see struct timeline; or it has work that CUPTI cannot time */
+    TRAIT_POWER_HUNGRY = 8, /* reaches the GPU's power limit in spite of the usual rests */
 };
 
 /* One piece of GPU work, through the traced samples. */
