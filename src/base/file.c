@@ -126,3 +126,14 @@ char *file_stamp(const char *path)
     return xasprintf("%lld bytes at %lld.%09ld", (long long)status.st_size,
                      (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
+
+char *program_on_path(const char *name)
+{
+    AUTO(free) char *folders = xstrdup(getenv("PATH"));
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO(free) char *path = xasprintf("%s/%s", folder, name);
+        if (*folder == '/' && access(path, X_OK) == 0)
+            return STEAL(path);
+    }
+    return NULL;
+}

@@ -49,6 +49,9 @@ static inline int fd_take(int *fd)
  * its coming or going, gives another text. */
 char *file_stamp(const char *path);
 
+/* A program in one of PATH's absolute folders, or NULL. The caller frees it. */
+char *program_on_path(const char *name);
+
 /* What follows the last slash, or the whole path. */
 static inline const char *path_name(const char *path)
 {

@@ -1,7 +1,8 @@
 #include "catalog/plugin.h"
 
+#include "source/units.h"
+
 #include <elf.h>
-#include <strings.h>
 
 #define invalid(err, ...) error_set(err, ERROR_INVALID, __VA_ARGS__)
 
@@ -24,15 +25,6 @@ void plugin_list_clear(plugin_list *plugins)
         plugin_free(*plugin);
     free(plugins->items);
     *plugins = (plugin_list){0};
-}
-
-int plugin_format_of(const char *filename)
-{
-    const char *dot = strrchr(filename, '.');
-    for (int format = 0; dot && plugin_format_names[format]; format++)
-        if (strcasecmp(dot + 1, plugin_format_names[format]) == 0)
-            return format;
-    return -1;
 }
 
 static bool has_directive(const char *source, const char *directive)
@@ -75,7 +67,7 @@ static int check_contents(enum plugin_format format, const struct text *contents
         return invalid(err, "the file is empty");
     int found = sniff_format(contents);
     /* PTX may quote the source that it came from. */
-    if (found == (int)format ||
+    if (found == (int)format || (found == FORMAT_CU && plugin_formats[format].is_compiled) ||
         (format == FORMAT_PTX && found == FORMAT_CU && has_directive(text, ".version")))
         return 0;
     if (found < 0 || found == FORMAT_CU)
@@ -86,32 +78,64 @@ static int check_contents(enum plugin_format format, const struct text *contents
                    plugin_format_names[found]);
 }
 
+static int check_step_suits(const struct step *step, enum plugin_format format, struct error *err)
+{
+    const struct format_traits *traits = &plugin_formats[format];
+    const char *extension = plugin_format_names[format];
+    if ((step->launch || step->symbol) && !traits->has_kernels)
+        return invalid(
+            err, "a .%s takes \"call\" steps; \"%s\" is for a .cu, .cuh, .ptx, .cubin or .fatbin",
+            extension, step->launch ? "launch" : "symbol");
+    if (step->call && !traits->has_host_code)
+        return invalid(err, "a .%s takes \"launch\" steps; \"call\" is for a source file or a .so",
+                       extension);
+    LIST_EACH(argument, step->args)
+        if (step->call && !traits->is_compiled && argument->kind == ARGUMENT_SCALAR &&
+            dtype_is_float(argument->type) && dtype_size(argument->type) < sizeof(float))
+            return invalid(err, "args[%td]: C has no portable way to pass a %s; pass an f32",
+                           argument - step->args.items, dtype_names[argument->type]);
+    return 0;
+}
+
 static int check_variant_suits(const struct variant *variant, enum plugin_format format,
                                struct error *err)
 {
     const struct format_traits *traits = &plugin_formats[format];
     const char *extension = plugin_format_names[format];
     if (variant->defines.count && !traits->is_compiled)
-        return invalid(err, "\"defines\" needs a .cu to compile, and this is a .%s", extension);
+        return invalid(err,
+                       "\"defines\" needs a .cu or another source to compile, and this is a .%s",
+                       extension);
     if (variant->runs_on == RUNS_ON_CPU && !traits->has_host_code)
-        return invalid(err, "only a .so can run on the cpu, and this is a .%s", extension);
-    bool calls = variant->setup || variant->teardown;
-    LIST_EACH(step, variant->steps) {
-        if (step->launch && !traits->has_kernels)
-            return invalid(err, "a .so takes \"call\" steps; \"launch\" is for a .cu, .ptx, .cubin "
-                                "or .fatbin");
-        calls |= step->call != NULL;
-    }
-    if (calls && !traits->has_host_code)
-        return invalid(err, "a .%s takes \"launch\" steps; \"call\" is for a .so", extension);
+        return invalid(err, "only a source file or a .so can run on the cpu, and this is a .%s",
+                       extension);
+    if (variant->setup)
+        TRY(check_step_suits(variant->setup, format, err));
+    if (variant->teardown)
+        TRY(check_step_suits(variant->teardown, format, err));
+    LIST_EACH(step, variant->steps)
+        TRY(check_step_suits(step, format, err));
     return 0;
 }
 
 static int check_manifest_suits(const struct plugin *plugin, struct error *err)
 {
-    if (plugin->manifest->compile_options.count && !plugin_formats[plugin->format].is_compiled)
-        return invalid(err, "\"compile_options\" needs a .cu to compile, and this is a .%s",
-                       plugin_format_names[plugin->format]);
+    const struct manifest *manifest = plugin->manifest;
+    const char *for_source = manifest->compile_options.count ? "compile_options"
+                             : manifest->link_options.count  ? "link_options"
+                             : manifest->sources.count       ? "sources"
+                                                             : NULL;
+    if (for_source && !plugin_formats[plugin->format].is_compiled)
+        return invalid(err, "\"%s\" needs a .cu or another source to compile, and this is a .%s",
+                       for_source, plugin_format_names[plugin->format]);
+    LIST_EACH(name, manifest->sources) {
+        int format = plugin_format_of(*name);
+        if (format < 0 || !plugin_formats[format].is_compiled || **name == '/')
+            return invalid(err,
+                           "sources: \"%.200s\" must be a .cu, .cuh, .c, .cc or .cpp, by its path "
+                           "from the plugin's folder",
+                           *name);
+    }
     LIST_EACH(variant, plugin->manifest->variants)
         if (check_variant_suits(variant, plugin->format, err) < 0)
             return error_prefix(err, "variant \"%s/%s\"", variant->problem, variant->name);
@@ -170,7 +194,7 @@ static int read_plugin(const struct plugin_source *source, struct plugin *plugin
 {
     int format = plugin_format_of(plugin->filename);
     if (format < 0)
-        return invalid(err, "the name must end in .cu, .ptx, .cubin, .fatbin or .so");
+        return invalid(err, "the name must end in " PLUGIN_EXTENSIONS);
     if (strlen(plugin->filename) > 255)
         return invalid(err, "the name is over the limit of 255 bytes");
     if (source->file.length > PLUGIN_LIMIT_BYTES)
@@ -190,10 +214,40 @@ static int read_plugin(const struct plugin_source *source, struct plugin *plugin
     if (plugin_formats[format].is_compiled && source->headers.read) {
         AUTO(free) char *alone = text_take(contents);
         TRY(source_bundle(plugin->filename, alone, source->headers, contents, err));
+        TRY(units_add(&plugin->manifest->sources, source->headers, contents, err));
     }
     plugin->size_bytes = (int64_t)contents->length;
     set_id(plugin, contents);
     return 0;
+}
+
+static const char *processor_name(unsigned machine)
+{
+    return machine == EM_X86_64    ? "x86-64"
+           : machine == EM_AARCH64 ? "aarch64"
+           : machine == EM_386     ? "32-bit x86"
+           : machine == EM_ARM     ? "32-bit Arm"
+           : machine == EM_PPC64   ? "64-bit PowerPC"
+           : machine == EM_RISCV   ? "RISC-V"
+                                   : "another processor";
+}
+
+int plugin_check_processor(const struct plugin *plugin, const struct text *contents,
+                           struct error *err)
+{
+    extern const Elf64_Ehdr own_header __asm__("__ehdr_start");
+    Elf64_Ehdr header;
+    if (plugin->format != FORMAT_SO)
+        return 0;
+    memcpy(&header, contents->data, sizeof(header));
+    if (header.e_machine == own_header.e_machine)
+        return 0;
+    return invalid(
+        err,
+        "%s is built for %s, and the daemon's machine is %s; upload the source, which is "
+        "built there, or build it for %s",
+        plugin->filename, processor_name(header.e_machine), processor_name(own_header.e_machine),
+        processor_name(own_header.e_machine));
 }
 
 int plugin_read(const struct plugin_source *source, struct plugin **out, struct text *contents,

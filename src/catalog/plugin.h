@@ -44,8 +44,9 @@ void plugin_free(struct plugin *plugin);
 DEFINE_AUTO(struct plugin, plugin_free)
 void plugin_list_clear(plugin_list *plugins);
 
-/* The format that a file's extension names, in any case, or -1. */
-int plugin_format_of(const char *filename);
+/* Refuses a shared object that was built for another processor than this program's. */
+int plugin_check_processor(const struct plugin *plugin, const struct text *contents,
+                           struct error *err);
 
 /* Adds the manifest in a source's `kgauge` comment to `manifest`, with all before it blanked so that
  * lines and columns stay true. Returns false if there is no such comment. */

@@ -49,6 +49,9 @@ static const struct known_feature {
 } known_features[] = {
     {"cuda", "kernels can run", "CUDA", "cuda_driver", true},
     {"nvrtc", ".cu files can be compiled", "NVRTC", "nvrtc", true},
+    {"nvcc", "CUDA sources with calls can be built", "nvcc", "nvcc"},
+    {"cc", "C sources can be built", "cc", "cc"},
+    {"c++", "C++ sources can be built", "c++", "c++"},
     {"tracing", "a launcher's kernels are listed and timed one by one", "CUPTI", "cupti"},
     {"counters", "this user may read hardware counters"},
     {"ncu", "Nsight Compute can make reports"},

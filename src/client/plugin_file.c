@@ -1,7 +1,7 @@
 #include "client/plugin_file.h"
 
 #include "base/file.h"
-#include "source/bundle.h"
+#include "source/units.h"
 
 #include <unistd.h>
 
@@ -22,7 +22,11 @@ char *path_stem(const char *path)
 
 bool names_plugin_file(const char *operand)
 {
-    return plugin_format_of(operand) >= 0 || (*extension_of(operand) && access(operand, F_OK) == 0);
+    int format = plugin_format_of(operand);
+    bool may_be_kernel =
+        format >= 0 && plugin_formats[format].is_often_a_part && strchr(operand, '/');
+    return (format >= 0 && !may_be_kernel) ||
+           (*extension_of(operand) && access(operand, F_OK) == 0);
 }
 
 void plugin_file_clear(struct plugin_file *file)
@@ -82,17 +86,27 @@ static int check_contents(const struct plugin_file *file, struct error *err)
     return 0;
 }
 
+/* Whatever else is wrong with the manifest is for the daemon to say. */
+static int add_sources(struct plugin_file *file, struct header_finder finder, struct error *err)
+{
+    SCOPED(string_list_clear) string_list names = {0};
+    AUTO(cJSON_Delete) cJSON *json = NULL;
+    struct error ignored;
+    json_parse(text_string(&file->manifest), file->manifest.length, &json, &ignored);
+    JSON_EACH(name, json_get(json, "sources"))
+        string_list_add_once(&names, cJSON_GetStringValue(name));
+    for (size_t i = 0; file->further_sources && i < file->further_sources->count; i++)
+        string_list_add_once(&names, file->further_sources->items[i]);
+    return units_add(&names, finder, &file->contents, err) < 0 ? error_prefix(err, "%s", file->path)
+                                                               : 0;
+}
+
 int plugin_file_read(struct plugin_file *file, struct error *err)
 {
     file->format = plugin_format_of(file->path);
     if (file->format < 0)
-        return error_set(
-            err, ERROR_INVALID,
-            "%s is not a plugin: the name must end in .cu, .ptx, .cubin, .fatbin or .so%s",
-            file->path,
-            string_equal(extension_of(file->path), ".c")
-                ? "; make a .so of it with cc -O2 -shared -fPIC"
-                : "");
+        return error_set(err, ERROR_INVALID,
+                         "%s is not a plugin: the name must end in " PLUGIN_EXTENSIONS, file->path);
     TRY(read_input(file, file->path, PLUGIN_LIMIT_BYTES, plugin_formats[file->format].is_text,
                    &file->contents, err));
     TRY(check_contents(file, err));
@@ -102,9 +116,9 @@ int plugin_file_read(struct plugin_file *file, struct error *err)
         return 0;
     AUTO(free) char *source = text_take(&file->contents);
     struct header_folders folders = {file->path, file->include_folders, &file->inputs};
-    return source_bundle(path_name(file->path), source,
-                         (struct header_finder){header_read_from_folders, &folders},
-                         &file->contents, err);
+    struct header_finder finder = {header_read_from_folders, &folders};
+    TRY(source_bundle(path_name(file->path), source, finder, &file->contents, err));
+    return add_sources(file, finder, err);
 }
 
 int plugin_file_check_manifest(const struct plugin_file *file, struct error *err)

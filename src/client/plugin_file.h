@@ -3,14 +3,14 @@
 
 #include "client/replies.h"
 
-/* Start with `path`, and if there are any, `manifest_path` and `include_folders`. */
+/* Start with `path`, and if there are any, `manifest_path` and the two lists. */
 struct plugin_file {
     const char *path, *manifest_path;
-    const string_list *include_folders;
+    const string_list *include_folders, *further_sources; /* the second beyond the manifest's */
     bool ignore_manifest;
 
     int format;
-    struct text contents; /* a .cu holds its local headers */
+    struct text contents; /* a source holds its local headers and further sources */
     struct text manifest; /* empty if it has none */
     string_list inputs;   /* the paths whose change, or appearance, would change it */
 };

@@ -154,29 +154,18 @@ static void list_options(const struct compilation *compilation, string_list *opt
         *LIST_ADD(*options) = xasprintf("--include-path=%s", *folder);
 }
 
-/* Where NVRTC's first complaint begins in its log, after the file's name and the line's number. */
-static const char *first_complaint(const char *log)
-{
-    return strstr(log, "error:") ?: strstr(log, "error") ?: log;
-}
-
 /* Whether the first complaint is of a name that is missing, as one that was left out would be. */
 static bool complains_of_missing_name(const struct compilation *compilation)
 {
-    const char *start = first_complaint(compilation->product->log);
-    AUTO(free) char *complaint = xstrndup(start, strcspn(start, "\n"));
+    AUTO(free) char *complaint = build_log_complaint(compilation->product->log);
     return strstr(complaint, "undefined") || strstr(complaint, "has no member") ||
            strstr(complaint, "must be a");
 }
 
 static int report_failure(const struct compilation *compilation, struct error *err)
 {
-    const char *log = compilation->product->log;
-    const char *line = first_complaint(log);
-    while (line > log && line[-1] != '\n')
-        line--;
-    return error_set(err, ERROR_INVALID, "the source does not compile: %.*s",
-                     (int)MIN(strcspn(line, "\n"), 600), line);
+    AUTO(free) char *complaint = build_log_complaint(compilation->product->log);
+    return error_set(err, ERROR_INVALID, "the source does not compile: %s", complaint);
 }
 
 static int create(const struct compilation *compilation, const char *source, nvrtcProgram *program,
@@ -290,7 +279,7 @@ static int compile_either_way(struct compilation *compilation, struct error *err
         return -1;
     return error_suffix(err,
                         ". Host code was left out%s%.400s; if the kernels need any of that, send "
-                        "the header along, or build a .cubin or .so with nvcc",
+                        "the header along",
                         code.dropped.length ? ", and so were " : "", text_string(&code.dropped));
 }
 

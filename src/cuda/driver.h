@@ -78,6 +78,7 @@ typedef CUresult (*PFN_cuEventElapsedTime_v2000)(float *, CUevent, CUevent);
     X(cuFuncSetAttribute, 9000, true)                 \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, true) \
     X(cuLaunchKernel, 4000, true)                     \
+    X(cuLaunchKernelEx, 11060, true)                  \
     X(cuLaunchCooperativeKernel, 9000, true)          \
     X(cuProfilerStart, 4000, false)                   \
     X(cuProfilerStop, 4000, false)                    \

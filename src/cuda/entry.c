@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/suggest.h"
+#include "model/argument.h"
 
 #include <ctype.h>
 
@@ -147,8 +148,10 @@ static bool argument_fits(const struct argument *argument, struct entry_paramete
 {
     bool pointer = argument->kind != ARGUMENT_SCALAR;
     bool is_float = !pointer && dtype_is_float(argument->type);
-    if (parameter.size != (pointer ? sizeof(void *) : dtype_size(argument->type)))
+    if (parameter.size != argument_size(argument))
         return false;
+    if (argument->kind == ARGUMENT_STRUCT)
+        return parameter.kind == PARAMETER_UNKNOWN || parameter.kind == PARAMETER_NOT_FLOAT;
     switch (parameter.kind) {
     case PARAMETER_FLOAT:
         return is_float;
@@ -182,12 +185,11 @@ int entry_check_arguments(const struct kernel_entry *entry, const struct step *s
         struct entry_parameter parameter = entry->parameters.items[i];
         if (types.count == step->args.count)
             parameter.kind = kind_of_type(types.items[i]) ?: parameter.kind;
+        AUTO(free) char *given = argument_describe(argument);
         if (!argument_fits(argument, parameter))
             return error_set(err, ERROR_INVALID,
-                             "args[%zu] is %s%s, but %s takes %s of %zu bytes there", i,
-                             argument->kind == ARGUMENT_SCALAR ? "of type " : "a pointer",
-                             argument->kind == ARGUMENT_SCALAR ? dtype_names[argument->type] : "",
-                             name, kinds[parameter.kind], parameter.size);
+                             "args[%zu] is %s, but %s takes %s of %zu bytes there", i, given, name,
+                             kinds[parameter.kind], parameter.size);
     }
     return 0;
 }

@@ -64,6 +64,14 @@ int toolkit_open(const char *name, int driver_version, void **library, struct er
                      "lib%s.so.%d is not on the loader's path or in a CUDA toolkit", name, newest);
 }
 
+char *toolkit_program(const char *name)
+{
+    SCOPED(string_list_clear) string_list found = {0};
+    AUTO(free) char *pattern = xasprintf("bin/%s", name);
+    add_toolkit_matches(&found, pattern);
+    return found.count ? xstrdup(found.items[0]) : NULL;
+}
+
 void toolkit_include_folders(const void *symbol_in_library, string_list *folders)
 {
     static const char header[] = "include/cuda_fp16.h";

@@ -8,6 +8,9 @@
  * a toolkit. The newest major version that the driver can serve is preferred. It stays open. */
 int toolkit_open(const char *name, int driver_version, void **library, struct error *err);
 
+/* A program of a toolkit, such as nvcc, or NULL. The caller frees it. */
+char *toolkit_program(const char *name);
+
 /* Adds the folders that hold the toolkit's headers, for NVRTC. */
 void toolkit_include_folders(const void *symbol_in_library, string_list *folders);
 

@@ -44,7 +44,7 @@ static int read_type(const char *value, struct dataset *dataset, struct array *a
                                         [DTYPE_bf16] = "'",
                                         [DTYPE_f32] = "f4",
                                         [DTYPE_f64] = "f8",
-                                        NULL}; /* NumPy has no bf16 */
+                                        NULL}; /* NumPy has no bf16 or fp8 */
     if (*value == '[')
         return error_set(err, ERROR_INVALID, "the array has named fields; save one of them");
     if (*value != '\'' && *value != '"')

@@ -20,6 +20,8 @@ static const char *const spellings[][4] = {
     [DTYPE_bf16] = {"__nv_bfloat16", "__nv_bfloat16", "nv_bfloat16", "nv_bfloat162"},
     [DTYPE_f32] = {"float", "float", ""},
     [DTYPE_f64] = {"double", "double", ""},
+    [DTYPE_f8e4m3] = {"__nv_fp8_e4m3", "__nv_fp8_e4m3", ""},
+    [DTYPE_f8e5m2] = {"__nv_fp8_e5m2", "__nv_fp8_e5m2", ""},
 };
 
 const char *dtype_spelling(enum dtype type)

@@ -69,6 +69,11 @@ int get_plugin(struct call *call, struct error *err)
     return reply_json(call, 200, reply);
 }
 
+static bool is_further_file(const struct part *part)
+{
+    return string_equal(part->name, "header") || string_equal(part->name, "source");
+}
+
 /* A header's file name is its path from the source's folder. Some clients, such as curl, drop the
  * folders. The bare name is then enough, if only one part has it. */
 static int read_header(void *context, const char *path, bool search, struct text *saved,
@@ -78,7 +83,7 @@ static int read_header(void *context, const char *path, bool search, struct text
     const char *bare = search ? path_name(path) : path;
     const struct part *found = NULL;
     LIST_EACH(part, call->parts) {
-        if (!string_equal(part->name, "header") ||
+        if (!is_further_file(part) ||
             !(string_equal(part->filename, path) || string_equal(part->filename, bare)))
             continue;
         if (found)
@@ -97,14 +102,16 @@ static int read_parts(const struct call *call, struct plugin_source *source, str
 {
     LIST_EACH(part, call->parts) {
         bool is_file = string_equal(part->name, "file");
-        if (string_equal(part->name, "header") && !part->filename)
+        if (is_further_file(part) && !part->filename)
             return error_set(err, ERROR_INVALID,
-                             "a \"header\" needs a file name, as from curl -F header=@tile.cuh");
-        if (string_equal(part->name, "header"))
+                             "a \"%s\" needs a file name, as from curl -F %s=@tile.cuh", part->name,
+                             part->name);
+        if (is_further_file(part))
             continue;
         if (!is_file && !string_equal(part->name, "manifest"))
             return error_set(err, ERROR_INVALID,
-                             "unknown part \"%.80s\"; known: file, manifest, header", part->name);
+                             "unknown part \"%.80s\"; known: file, manifest, header, source",
+                             part->name);
         struct bytes *bytes = is_file ? &source->file : &source->manifest;
         if (bytes->data)
             return error_set(

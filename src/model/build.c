@@ -4,12 +4,22 @@
 
 #include <inttypes.h>
 
+static const struct field call_fields[] = {
+    FIELD(struct ordered_call, name, &codec_string, REQUIRED),
+    FIELD(struct ordered_call, arguments, INT_IN(0, ARGUMENT_LIMIT)),
+    {0},
+};
+
 static const struct field order_fields[] = {
     FIELD(struct build_order, plugin, &codec_string, REQUIRED),
     FIELD(struct build_order, filename, &codec_string, REQUIRED),
     FIELD(struct build_order, architecture, INT_IN(0, 9999)),
     FIELD(struct build_order, options, LIST_OF(&codec_string)),
     FIELD(struct build_order, names, LIST_OF(&codec_string)),
+    FIELD(struct build_order, is_library, &codec_bool, OMIT_ZERO),
+    FIELD(struct build_order, uses_cuda, &codec_bool, OMIT_ZERO),
+    FIELD(struct build_order, calls, LIST_OF(CODEC(RECORD(struct ordered_call, call_fields)))),
+    FIELD(struct build_order, link_options, LIST_OF(&codec_string)),
     {0},
 };
 const struct codec build_order_codec = {RECORD(struct build_order, order_fields)};
@@ -19,26 +29,63 @@ void build_order_clear(struct build_order *order)
     codec_clear(&build_order_codec, order);
 }
 
-static bool defines_same_macros(const struct variant *a, const struct variant *b)
+char *ordered_call_key(const char *name, size_t arguments)
 {
-    bool same = a->defines.count == b->defines.count;
+    return xasprintf("%zu %s", arguments, name);
+}
+
+static bool are_fellows(const struct variant *a, const struct variant *b)
+{
+    bool same =
+        a->defines.count == b->defines.count && variant_has_calls(a) == variant_has_calls(b);
     for (size_t i = 0; same && i < a->defines.count; i++)
         same = string_equal(a->defines.items[i].name, b->defines.items[i].name);
     return same;
 }
 
-/* With `names`, a step that its `when` leaves out there is left out. */
-static int add_kernels(const struct variant *variant, const param_list *names, string_list *kernels,
-                       struct error *err)
+static void add_call(const struct step *step, struct build_order *order)
 {
-    LIST_EACH(step, variant->steps) {
-        int64_t wanted = 1;
-        if (names && step->when)
-            TRY(expr_evaluate(step->when, names, &wanted, err));
-        if (wanted && step->launch && !string_starts(step->launch, "_Z"))
-            string_list_add_once(kernels, step->launch);
-    }
+    LIST_EACH(call, order->calls)
+        if (string_equal(call->name, step->call) && (size_t)call->arguments == step->args.count)
+            return;
+    *LIST_ADD(order->calls) = (struct ordered_call){xstrdup(step->call), (int64_t)step->args.count};
+}
+
+/* With `names`, a step that its `when` leaves out there is left out. */
+static int add_step(const struct step *step, const param_list *names, struct build_order *order,
+                    struct error *err)
+{
+    int64_t wanted = step != NULL;
+    if (names && step && step->when)
+        TRY(expr_evaluate(step->when, names, &wanted, err));
+    if (!step || !wanted)
+        return 0;
+    AUTO(free) char *variable = step->symbol ? xasprintf("&%s", step->symbol) : NULL;
+    string_list_add_once(&order->names, variable);
+    if (step->launch && !string_starts(step->launch, "_Z"))
+        string_list_add_once(&order->names, step->launch);
+    if (step->call)
+        add_call(step, order);
     return 0;
+}
+
+static int add_variant(const struct variant *variant, const param_list *names,
+                       struct build_order *order, struct error *err)
+{
+    TRY(add_step(variant->setup, names, order, err));
+    LIST_EACH(step, variant->steps)
+        TRY(add_step(step, names, order, err));
+    return add_step(variant->teardown, names, order, err);
+}
+
+static bool uses_cuda(const struct job_plugin *plugin, const struct manifest *manifest)
+{
+    bool uses = plugin_formats[plugin->format].is_cuda_source;
+    LIST_EACH(source, manifest->sources)
+        uses |= plugin_formats[MAX(plugin_format_of(*source), 0)].is_cuda_source;
+    LIST_EACH(variant, manifest->variants)
+        uses |= variant->runs_on == RUNS_ON_GPU;
+    return uses;
 }
 
 int build_order_make(const struct job_plugin *plugin, const struct manifest *manifest,
@@ -47,7 +94,11 @@ int build_order_make(const struct job_plugin *plugin, const struct manifest *man
 {
     const struct param *capability = params_find(names, "compute_capability");
     *order = (struct build_order){xstrdup(plugin->id), xstrdup(plugin->filename ?: "plugin.cu"),
-                                  capability ? capability->value : 0};
+                                  .is_library = variant_has_calls(variant),
+                                  .uses_cuda = uses_cuda(plugin, manifest)};
+    order->architecture = capability && order->uses_cuda ? capability->value : 0;
+    for (size_t i = 0; order->is_library && i < manifest->link_options.count; i++)
+        *LIST_ADD(order->link_options) = xstrdup(manifest->link_options.items[i]);
     LIST_EACH(option, manifest->compile_options)
         *LIST_ADD(order->options) = xstrdup(*option);
     LIST_EACH(define, variant->defines) {
@@ -56,10 +107,10 @@ int build_order_make(const struct job_plugin *plugin, const struct manifest *man
         *LIST_ADD(order->options) = xasprintf("-D%s=%" PRId64, define->name, value);
     }
     if (named == NAMED_OWN)
-        TRY(add_kernels(variant, names, &order->names, err));
+        TRY(add_variant(variant, names, order, err));
     LIST_EACH(fellow, manifest->variants)
-        if (named == NAMED_FELLOWS && defines_same_macros(fellow, variant))
-            TRY(add_kernels(fellow, NULL, &order->names, err));
+        if (named == NAMED_FELLOWS && are_fellows(fellow, variant))
+            TRY(add_variant(fellow, NULL, order, err));
     return 0;
 }
 
@@ -73,6 +124,16 @@ static const struct field product_fields[] = {
     {0},
 };
 static const struct codec product_codec = {RECORD(struct build_product, product_fields)};
+
+/* A compiler's log has no form but its words, and every one of them says "error". */
+char *build_log_complaint(const char *log)
+{
+    const char *line = strstr(log, "undefined reference") ?: strstr(log, "cannot find -l") ?: strstr(log, "error:")
+                       ?: strstr(log, "error") ?: log;
+    while (line > log && line[-1] != '\n')
+        line--;
+    return xstrndup(line, utf8_cut(line, strcspn(line, "\n"), 600));
+}
 
 void build_product_clear(struct build_product *product)
 {

@@ -5,20 +5,35 @@
 
 enum { BUILD_LIMIT_BYTES = 512 << 20 };
 
+/* A function that a step calls, and how many arguments it is given, which chooses among overloads. */
+struct ordered_call {
+    char *name;
+    int64_t arguments;
+};
+
 /* With the source and the compiler, this is all that a product depends on. */
 struct build_order {
     char *plugin, *filename;
-    int64_t architecture; /* 90 for compute capability 9.0 */
+    int64_t architecture; /* 90 for compute capability 9.0; 0 where there is no GPU */
     string_list options;
-    string_list names; /* C++ expressions for kernels that must be instantiated */
+    string_list names; /* C++ expressions: kernels that must be instantiated, and &variables */
+
+    /* For a variant with calls, the product is a shared object, and not a cubin. */
+    bool is_library, uses_cuda;
+    LIST(struct ordered_call) calls;
+    string_list link_options;
 };
+
+/* Its key among a product's `symbols`, which the caller frees. */
+char *ordered_call_key(const char *name, size_t arguments);
 
 extern const struct codec build_order_codec;
 
 void build_order_clear(struct build_order *order);
 
-/* Which kernels an order names. A variant is first offered the product for all its fellows, so that they
- * share one. They are the plugin's variants that define the same macros. */
+/* Which kernels, variables and functions an order names. A variant is first offered the product for all its fellows, so that they
+ * share one. They are the plugin's variants that define the same macros, and that have
+ * calls if it does. */
 enum named_kernels { NAMED_FELLOWS, NAMED_OWN, NAMED_NONE };
 
 /* The order for a variant of a compiled plugin. `names` has the device's facts and the parameters. */
@@ -30,14 +45,20 @@ struct build_product {
     char *failure;    /* why there is no image, as a message; or NULL */
     bool no_compiler; /* the failure is the machine's, and not the source's */
     char *log;
-    string_map symbols; /* the mangled name for each of the order's `names` */
-    /* The files beside the source that it was made from, each with its file_stamp(). */
+    /* For each of the order's `names` and `calls`: its mangled name in a cubin, or in a library the name of
+     * the function that describes it; see model/entry_point.h. */
+    string_map symbols;
+    /* The files beside the source that it was made from, each with its file_stamp(). The first is the
+     * compiler, which stands for all of its toolkit. */
     string_map inputs;
     bool has_unknown_inputs;
     struct text image, ptx;
 };
 
 void build_product_clear(struct build_product *product);
+
+/* The line of a log that tells of its first fault. The caller frees it. */
+char *build_log_complaint(const char *log);
 
 /* A product passes between processes, and is stored, as these bytes. Unpacking finds any damage. */
 void build_product_pack(const struct build_product *product, struct text *bytes);

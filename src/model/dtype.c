@@ -27,10 +27,9 @@ bool dtype_holds_integer(enum dtype type, int64_t value)
 
 bool dtype_holds(enum dtype type, double value)
 {
-    static const double largest[] = {[DTYPE_f16] = 65504,
-                                     [DTYPE_bf16] = 0x1.fep127,
-                                     [DTYPE_f32] = FLT_MAX,
-                                     [DTYPE_f64] = DBL_MAX};
+    static const double largest[] = {
+        [DTYPE_f16] = 65504,   [DTYPE_bf16] = 0x1.fep127, [DTYPE_f32] = FLT_MAX,
+        [DTYPE_f64] = DBL_MAX, [DTYPE_f8e4m3] = 448,      [DTYPE_f8e5m2] = 57344};
     if (dtype_is_float(type))
         return fabs(value) <= largest[type];
     return value == trunc(value) && fabs(value) < 0x1p63 &&
@@ -54,6 +53,8 @@ void dtype_load(enum dtype type, const void *from, double *to, size_t count)
         LOAD(f64, double)
         CONVERT(f16, uint16_t, double, from_f16)
         CONVERT(bf16, uint16_t, double, from_bf16)
+        CONVERT(f8e4m3, uint8_t, double, from_f8e4m3)
+        CONVERT(f8e5m2, uint8_t, double, from_f8e5m2)
     }
 }
 
@@ -65,6 +66,8 @@ void dtype_store(enum dtype type, const double *from, void *to, size_t count)
         STORE(f64, double)
         CONVERT(f16, double, uint16_t, to_f16)
         CONVERT(bf16, double, uint16_t, to_bf16)
+        CONVERT(f8e4m3, double, uint8_t, to_f8e4m3)
+        CONVERT(f8e5m2, double, uint8_t, to_f8e5m2)
     }
 }
 

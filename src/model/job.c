@@ -111,19 +111,28 @@ const struct device_info *job_device(const struct job *job, enum runs_on kind)
     return NULL;
 }
 
-const struct job_dataset *job_dataset(const struct job *job, const struct fill *fill)
+const struct job_dataset *job_dataset_by_id(const struct job *job, const char *id)
 {
     LIST_EACH(dataset, job->datasets)
-        if (fill && string_equal(dataset->id, fill->dataset))
+        if (string_equal(dataset->id, id))
             return dataset;
     return NULL;
 }
 
+const struct job_dataset *job_dataset(const struct job *job, const struct fill *fill)
+{
+    return job_dataset_by_id(job, fill ? fill->dataset : NULL);
+}
+
 bool job_has_users_host_code(const struct job *job)
 {
-    LIST_EACH(plugin, job->plugins)
-        if (!plugin->ours && plugin_formats[plugin->format].has_host_code)
+    LIST_EACH(plugin, job->plugins) {
+        const struct manifest *manifest;
+        struct error ignored;
+        if (!plugin->ours && job_manifest(job, plugin->id, &manifest, &ignored) == 0 &&
+            manifest_has_calls(manifest))
             return true;
+    }
     return false;
 }
 
@@ -226,9 +235,10 @@ static void describe_variant(const struct job *job, const struct point *point,
         return;
     result->library = xstrdup(variant->library);
     describe_inputs(job, point, &variant->buffers, result);
-    result->execution = variant->runs_on == RUNS_ON_CPU                ? EXECUTION_CPU
-                        : plugin_formats[plugin->format].has_host_code ? EXECUTION_LIBRARY
-                                                                       : EXECUTION_MODULE;
+    result->execution = variant->runs_on == RUNS_ON_CPU ? EXECUTION_CPU
+                        : !plugin_formats[plugin->format].has_kernels || variant_has_calls(variant)
+                            ? EXECUTION_LIBRARY
+                            : EXECUTION_MODULE;
     if (variant->arithmetic)
         result->arithmetic = *variant->arithmetic;
 }

@@ -110,6 +110,7 @@ void job_clear(struct job *job);
 /* These return NULL when there is none. */
 const struct job_plugin *job_plugin(const struct job *job, const char *id);
 const struct device_info *job_device(const struct job *job, enum runs_on kind);
+const struct job_dataset *job_dataset_by_id(const struct job *job, const char *id);
 const struct job_dataset *job_dataset(const struct job *job, const struct fill *fill);
 
 /* The manifest of one of the job's plugins. It is parsed at the first call, and lasts as long as the

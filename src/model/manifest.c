@@ -1,6 +1,7 @@
 /* Reading a manifest. What must hold between its parts is in manifest_check.c. */
 #include "model/manifest.h"
 
+#include "model/argument.h"
 #include "model/expr.h"
 
 #include <ctype.h>
@@ -35,7 +36,7 @@ static int check_one_line(void *value, const struct json_place *place)
 }
 
 const struct codec short_name_codec = {STRING, .min = 1, .max = 64, .check = check_name};
-static const struct codec label_codec = {STRING, .min = 1, .max = 128, .check = check_one_line};
+const struct codec label_codec = {STRING, .min = 1, .max = 128, .check = check_one_line};
 static const struct codec symbol_codec = {STRING, .min = 1, .max = 4096, .check = check_one_line};
 static const struct codec prose_codec = {STRING, .max = 4096};
 static const struct codec constraints_codec = {LISTED(&expr_codec), .max = 64, .or_one = true};
@@ -69,8 +70,8 @@ static void scalar_clear(const struct codec *codec, void *value)
     free(((struct scalar *)value)->expr);
 }
 
-static const struct codec scalar_codec = {sizeof(struct scalar), scalar_read, scalar_write,
-                                          scalar_clear, number_init};
+const struct codec scalar_codec = {sizeof(struct scalar), scalar_read, scalar_write, scalar_clear,
+                                   number_init};
 
 /* Refuses the fields of `json` that are not among the space-separated `allowed`. */
 static int only_fields(const cJSON *json, const char *allowed, const char *what,
@@ -139,6 +140,7 @@ static const struct field buffer_fields[] = {
     FIELD(struct buffer_spec, length, &short_name_codec),
     FIELD(struct buffer_spec, order, ENUM_OF(order_names), OMIT_ZERO),
     FIELD(struct buffer_spec, tolerance, POINTER_TO(&tolerance_codec)),
+    FIELD(struct buffer_spec, expected, &label_codec),
     {0},
 };
 static const struct field scratch_fields[] = {BUFFER_FIELDS(0), {0}};
@@ -160,58 +162,19 @@ static const struct field problem_fields[] = {
 };
 const struct codec problem_codec = {RECORD(struct problem, problem_fields)};
 
-static int argument_read(const struct codec *codec, const cJSON *json, void *value,
-                         const struct json_place *place)
-{
-    struct argument *argument = value;
-    argument->scalar.number = NAN;
-    if (cJSON_IsNull(json))
-        return 0;
-    if (cJSON_IsString(json)) {
-        argument->kind = string_equal(json->valuestring, "stream")  ? ARGUMENT_STREAM
-                         : string_equal(json->valuestring, "state") ? ARGUMENT_STATE
-                                                                    : ARGUMENT_BUFFER;
-        return codec_read_at(&label_codec, json, &argument->buffer, place);
-    }
-    if (!cJSON_IsObject(json) || cJSON_GetArraySize(json) != 1)
-        return place_fail(place, "an argument is a buffer's name, null, or one type and its "
-                                 "value, such as {\"i32\": \"n\"}");
-    AUTO(cJSON_Delete) cJSON *type = cJSON_CreateString(json->child->string);
-    argument->kind = ARGUMENT_SCALAR;
-    TRY(codec_read_at(ENUM_OF(dtype_names), type, &argument->type, place));
-    return codec_read_at(&scalar_codec, json->child, &argument->scalar, place);
-}
-
-static cJSON *argument_write(const struct codec *codec, const void *value)
-{
-    const struct argument *argument = value;
-    if (argument->kind != ARGUMENT_SCALAR)
-        return string_write(codec, &argument->buffer);
-    cJSON *json = cJSON_CreateObject();
-    json_put(json, dtype_names[argument->type], scalar_write(codec, &argument->scalar));
-    return json;
-}
-
-static void argument_clear(const struct codec *codec, void *value)
-{
-    struct argument *argument = value;
-    free(argument->buffer);
-    free(argument->scalar.expr);
-}
-
-static const struct codec argument_codec = {sizeof(struct argument), argument_read, argument_write,
-                                            argument_clear};
-
 static const struct field step_fields[] = {
     FIELD(struct step, launch, &symbol_codec),
     FIELD(struct step, call, &symbol_codec),
     FIELD(struct step, memset, &short_name_codec),
+    FIELD(struct step, symbol, &symbol_codec),
+    FIELD(struct step, from, &short_name_codec),
     FIELD(struct step, when, &expr_codec),
     FIELD(struct step, grid, &dimensions_codec),
     FIELD(struct step, block, &dimensions_codec),
+    FIELD(struct step, cluster, &dimensions_codec),
     FIELD(struct step, shared_bytes, &expr_codec),
     FIELD(struct step, cooperative, &codec_bool, OMIT_ZERO),
-    FIELD(struct step, args, CODEC(LISTED(&argument_codec), .max = ARGUMENT_LIMIT)),
+    FIELD(struct step, args, &arguments_codec),
     FIELD(struct step, returns, ENUM_OF(returns_names), OMIT_ZERO),
     FIELD(struct step, value, INT_IN(0, 255), OMIT_ZERO),
     {0},
@@ -222,16 +185,21 @@ static int step_read(const struct codec *codec, const cJSON *json, void *value,
 {
     const struct step *step = value;
     TRY(record_read(codec, json, value, place));
-    if (!!step->launch + !!step->call + !!step->memset != 1)
-        return place_fail(place, "a step needs exactly one of \"launch\", \"call\" and \"memset\"");
+    if (!!step->launch + !!step->call + !!step->memset + !!step->symbol != 1)
+        return place_fail(
+            place, "a step needs exactly one of \"launch\", \"call\", \"memset\" and \"symbol\"");
+    if (step->symbol && !step->from)
+        return place_fail(place, "a symbol needs \"from\", the buffer that fills it");
+    if (step->symbol)
+        return only_fields(json, "symbol from when", "symbol", place);
     if (step->memset)
         return only_fields(json, "memset value when", "memset", place);
     if (step->call)
         return only_fields(json, "call args returns when", "call", place);
     if (!step->grid.count || !step->block.count)
         return place_fail(place, "a launch needs \"grid\" and \"block\"");
-    return only_fields(json, "launch grid block args shared_bytes cooperative when", "launch",
-                       place);
+    return only_fields(json, "launch grid block cluster args shared_bytes cooperative when",
+                       "launch", place);
 }
 
 static const struct codec step_codec = {sizeof(struct step), step_read,   record_write,
@@ -262,6 +230,8 @@ static const struct field manifest_fields[] = {
     FIELD(struct manifest, name, &label_codec, REQUIRED),
     FIELD(struct manifest, description, &prose_codec),
     FIELD(struct manifest, compile_options, CODEC(LISTED(&symbol_codec), .max = 64)),
+    FIELD(struct manifest, link_options, CODEC(LISTED(&symbol_codec), .max = 64)),
+    FIELD(struct manifest, sources, CODEC(LISTED(&symbol_codec), .max = 64)),
     FIELD(struct manifest, problems, CODEC(LISTED(&problem_codec), .max = 256)),
     FIELD(struct manifest, variants, CODEC(LISTED(&variant_codec), .max = 1024)),
     {0},
@@ -296,6 +266,30 @@ const struct buffer_spec *buffer_spec_find(const buffer_spec_list *buffers, cons
         if (string_equal(buffer->name, name))
             return buffer;
     return NULL;
+}
+
+bool variant_has_calls(const struct variant *variant)
+{
+    bool calls = variant->setup || variant->teardown;
+    LIST_EACH(step, variant->steps)
+        calls |= step->call != NULL;
+    return calls;
+}
+
+bool manifest_has_calls(const struct manifest *manifest)
+{
+    LIST_EACH(variant, manifest->variants)
+        if (variant_has_calls(variant))
+            return true;
+    return false;
+}
+
+bool problem_has_expected(const struct problem *problem)
+{
+    LIST_EACH(buffer, problem->buffers)
+        if (buffer->expected)
+            return true;
+    return false;
 }
 
 /* Stored results carry this id, so what is hashed must stay the same for an unchanged manifest: a

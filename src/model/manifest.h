@@ -6,7 +6,12 @@
 #include "model/dtype.h"
 #include "model/params.h"
 
-enum { MANIFEST_LIMIT_BYTES = 1 << 20, BUFFER_LIMIT = 64, ARGUMENT_LIMIT = 128 };
+enum {
+    MANIFEST_LIMIT_BYTES = 1 << 20,
+    BUFFER_LIMIT = 64,
+    ARGUMENT_LIMIT = 128,
+    STRUCT_ALIGN_LIMIT = 128
+};
 
 enum buffer_role { ROLE_SCRATCH, ROLE_IN, ROLE_OUT, ROLE_INOUT };
 enum fill_kind { FILL_UNIFORM, FILL_NORMAL, FILL_ZEROS, FILL_CONSTANT, FILL_RAMP, FILL_DATASET };
@@ -18,7 +23,8 @@ enum argument_kind {
     ARGUMENT_BUFFER,
     ARGUMENT_SCALAR,
     ARGUMENT_STREAM,
-    ARGUMENT_STATE
+    ARGUMENT_STATE,
+    ARGUMENT_STRUCT
 };
 enum returns { RETURNS_NOTHING, RETURNS_STATUS };
 
@@ -57,6 +63,7 @@ struct buffer_spec {
     char *length;
     enum element_order order;
     struct tolerance *tolerance;
+    char *expected; /* a data set */
 };
 
 typedef LIST(struct buffer_spec) buffer_spec_list;
@@ -72,21 +79,31 @@ struct problem {
     struct tolerance *tolerance;
 };
 
+struct argument;
+typedef struct {
+    struct argument *items;
+    size_t count;
+} argument_list;
+
 struct argument {
     enum argument_kind kind;
     char *buffer;
+    char *offset; /* expression; in the buffer's elements */
     enum dtype type;
     struct scalar scalar;
+    argument_list members; /* a struct's */
+    int64_t align;         /* the least for a struct; 0 for its members' */
 };
 
-/* Exactly one of launch, call and memset is set. */
+/* Exactly one of launch, call, memset and symbol is set. */
 struct step {
-    char *launch, *call, *memset;
-    char *when;              /* expression */
-    string_list grid, block; /* expressions */
-    char *shared_bytes;      /* expression */
+    char *launch, *call, *memset, *symbol;
+    char *from;                       /* the buffer that fills a symbol */
+    char *when;                       /* expression */
+    string_list grid, block, cluster; /* expressions */
+    char *shared_bytes;               /* expression */
     bool cooperative;
-    LIST(struct argument) args;
+    argument_list args;
     enum returns returns;
     int64_t value;
 };
@@ -112,7 +129,7 @@ struct variant {
 
 struct manifest {
     char *schema, *name, *description;
-    string_list compile_options;
+    string_list compile_options, link_options, sources;
     LIST(struct problem) problems;
     LIST(struct variant) variants;
 };
@@ -120,6 +137,8 @@ struct manifest {
 extern const struct codec manifest_codec, problem_codec, variant_codec, fill_codec, tolerance_codec;
 /* A char * such as a problem's name: at most 64 letters, digits, _, - and . */
 extern const struct codec short_name_codec;
+/* A char * of one line, and a struct scalar. */
+extern const struct codec label_codec, scalar_codec;
 
 /* Checks all that can be checked without other plugins. */
 int manifest_parse(const char *text, size_t length, struct manifest **manifest, struct error *err);
@@ -131,6 +150,13 @@ const struct problem *manifest_problem(const struct manifest *manifest, const ch
 const struct variant *manifest_variant(const struct manifest *manifest, const char *problem,
                                        const char *name);
 const struct buffer_spec *buffer_spec_find(const buffer_spec_list *buffers, const char *name);
+
+/* Whether it runs host code, in its steps, setup or teardown. */
+bool variant_has_calls(const struct variant *variant);
+bool manifest_has_calls(const struct manifest *manifest);
+
+/* Whether its outputs have data sets for their truth. */
+bool problem_has_expected(const struct problem *problem);
 
 /* Checks a problem's own names and expressions. */
 int problem_check(const struct problem *problem, struct error *err);
@@ -150,6 +176,12 @@ static inline bool role_is_input(enum buffer_role role)
 static inline bool role_is_output(enum buffer_role role)
 {
     return role == ROLE_OUT || role == ROLE_INOUT;
+}
+
+/* Whether another seed gives an input other contents. */
+static inline bool fill_is_seeded(const struct buffer_spec *spec)
+{
+    return !spec->fill || spec->fill->kind == FILL_UNIFORM || spec->fill->kind == FILL_NORMAL;
 }
 
 bool scalar_given(const struct scalar *scalar);

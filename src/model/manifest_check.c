@@ -2,6 +2,7 @@
 #include "model/manifest.h"
 
 #include "base/suggest.h"
+#include "model/argument.h"
 #include "model/device.h"
 #include "model/expr.h"
 
@@ -103,6 +104,9 @@ static int check_buffer(const struct name_scope *scope, const struct buffer_spec
         return invalid(err, "an out buffer takes no fill; make it inout if the kernel reads it");
     if ((buffer->length || buffer->order || buffer->tolerance) && !role_is_output(buffer->role))
         return invalid(err, "only an output takes a length, an order or a tolerance");
+    if (buffer->expected && !role_is_output(buffer->role))
+        return invalid(err,
+                       "only an output takes \"expected\"; an input takes a data set as its fill");
     if (buffer->tolerance && !dtype_is_float(buffer->type) &&
         (!isnan(buffer->tolerance->relative) || buffer->tolerance->allow_nan))
         return invalid(err, "the tolerance of an integer output takes only \"absolute\"");
@@ -132,6 +136,26 @@ static int open_scope(struct name_scope *scope, struct error *err)
     return add_params(scope, &scope->problem->params, err);
 }
 
+/* A data set is the truth for one set of inputs alone. */
+static int check_expected(const struct problem *problem, struct error *err)
+{
+    if (problem->reference.count)
+        return invalid(err, "\"expected\" takes the place of a reference; give one or the other");
+    LIST_EACH(buffer, problem->buffers) {
+        if (role_is_output(buffer->role) && !buffer->expected)
+            return invalid(err,
+                           "buffer \"%s\" needs \"expected\", as the other outputs have it; "
+                           "or make it scratch",
+                           buffer->name);
+        if (role_is_input(buffer->role) && fill_is_seeded(buffer))
+            return invalid(err,
+                           "buffer \"%s\" has a random fill, which \"expected\" cannot follow; "
+                           "give it the data set that the outputs were made from",
+                           buffer->name);
+    }
+    return 0;
+}
+
 static int check_problem(struct name_scope *scope, struct error *err)
 {
     const struct problem *problem = scope->problem;
@@ -146,6 +170,8 @@ static int check_problem(struct name_scope *scope, struct error *err)
     }
     if (problem->reference.count && !has_output)
         return invalid(err, "a reference needs an out or inout buffer to compare");
+    if (problem_has_expected(problem))
+        TRY(check_expected(problem, err));
     TRY(check_expr(scope, "bytes", problem->bytes, err));
     return check_expr(scope, "flops", problem->flops, err);
 }
@@ -157,14 +183,28 @@ int problem_check(const struct problem *problem, struct error *err)
 }
 
 static int check_argument(const struct name_scope *scope, const struct step *step,
+                          const struct argument *argument, struct error *err);
+
+static int check_members(const struct name_scope *scope, const struct step *step,
+                         const struct argument *argument, struct error *err)
+{
+    LIST_EACH(member, argument->members) {
+        if (member->kind == ARGUMENT_STATE)
+            return invalid(err, "\"state\" cannot be a member of a struct");
+        if (check_argument(scope, step, member, err) < 0)
+            return error_prefix(err, "struct[%td]", member - argument->members.items);
+    }
+    return 0;
+}
+
+static int check_argument(const struct name_scope *scope, const struct step *step,
                           const struct argument *argument, struct error *err)
 {
+    TRY(check_expr(scope, "offset", argument->offset, err));
     if (argument->kind == ARGUMENT_BUFFER)
         return check_buffer_name(scope, argument->buffer, err);
-    if (argument->kind == ARGUMENT_SCALAR && step->call && dtype_is_float(argument->type) &&
-        dtype_size(argument->type) == 2)
-        return invalid(err, "C has no portable way to pass a %s; pass an f32",
-                       dtype_names[argument->type]);
+    if (argument->kind == ARGUMENT_STRUCT)
+        return check_members(scope, step, argument, err);
     if (argument->kind == ARGUMENT_SCALAR)
         return argument->scalar.expr ? expr_check(argument->scalar.expr, &scope->names, err) : 0;
     if (argument->kind != ARGUMENT_NULL && !step->call)
@@ -176,8 +216,26 @@ static int check_argument(const struct name_scope *scope, const struct step *ste
     return 0;
 }
 
+/* Every symbol is filled before the first step, so nothing that a step writes can go into one. */
+static int check_symbol(const struct name_scope *scope, const struct step *step, struct error *err)
+{
+    if (scope->variant->runs_on == RUNS_ON_CPU)
+        return invalid(err, "a symbol is a variable on the GPU, and this variant runs on the cpu");
+    if (check_buffer_name(scope, step->from, err) < 0)
+        return error_prefix(err, "from");
+    const struct buffer_spec *from = find_buffer(scope, step->from);
+    if (!role_is_input(from->role) && !from->fill)
+        return invalid(err, "from: \"%s\" must be an input, or scratch with a fill", from->name);
+    for (const struct step *other = scope->variant->steps.items; other < step; other++)
+        if (string_equal(other->symbol, step->symbol) && !other->when && !step->when)
+            return invalid(err, "%.200s is filled twice", step->symbol);
+    return 0;
+}
+
 static int check_step(const struct name_scope *scope, const struct step *step, struct error *err)
 {
+    if (step->symbol)
+        TRY(check_symbol(scope, step, err));
     if (step->launch && scope->variant->runs_on == RUNS_ON_CPU)
         return invalid(err, "a variant that runs on the cpu cannot launch; use \"call\"");
     if (step->memset)
@@ -187,6 +245,7 @@ static int check_step(const struct name_scope *scope, const struct step *step, s
     TRY(check_expr(scope, "when", step->when, err));
     TRY(check_exprs(scope, "grid", &step->grid, err));
     TRY(check_exprs(scope, "block", &step->block, err));
+    TRY(check_exprs(scope, "cluster", &step->cluster, err));
     TRY(check_expr(scope, "shared_bytes", step->shared_bytes, err));
     LIST_EACH(argument, step->args)
         if (check_argument(scope, step, argument, err) < 0)

@@ -1,4 +1,5 @@
 sources += files(
+  'argument.c',
   'build.c',
   'device.c',
   'difference.c',

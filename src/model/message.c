@@ -19,6 +19,7 @@ static const struct field message_fields[] = {
     FIELD(struct message, comparison, POINTER_TO(&comparison_codec)),
     FIELD(struct message, metrics, POINTER_TO(&chip_metrics_codec)),
     FIELD(struct message, order, POINTER_TO(&build_order_codec)),
+    FIELD(struct message, folder, CODEC(STRING, .max = 4096)),
     {0},
 };
 

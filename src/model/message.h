@@ -26,7 +26,8 @@
  * for Nsight Compute, and ends.
  *
  * `kgauge worker --builder CUDA_VERSION` sees no GPU, and loads no plugin. It answers each `build`,
- * which comes with the source, with a `file` that holds the product. */
+ * which comes with the source, with a `file` that holds the product. It is `spent` once it has run
+ * a compiler that is a program. */
 #pragma once
 
 #include "model/build.h"
@@ -50,7 +51,7 @@ enum message_type {
     MESSAGE_METRICS,  /* metrics; or text, if the chip is not known */
     MESSAGE_END,
     MESSAGE_HOST_CODE,  /* text: the plugin's id */
-    MESSAGE_BUILD,      /* order */
+    MESSAGE_BUILD,      /* order; and for a builder, an empty `folder` to work in */
     MESSAGE_WANT_TRUTH, /* text: one of the job's `kept_truths` */
     MESSAGE_KEEP_TRUTH, /* text: its name, which starts with its reference's plugin; and a sealed file */
     MESSAGE_WANT_ROOM, /* the daemon is to give up the truths that it keeps */
@@ -77,6 +78,7 @@ struct message {
     struct comparison *comparison;
     struct chip_metrics *metrics;
     struct build_order *order;
+    char *folder;
 };
 
 void message_clear(struct message *message);

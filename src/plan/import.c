@@ -3,7 +3,7 @@
 
 #include "model/request.h"
 
-static const struct codec label_codec = {STRING, .min = 1, .max = 256};
+static const struct codec import_label_codec = {STRING, .min = 1, .max = 256};
 static const struct codec sample_list_codec = {LISTED(INT_IN(1, 1e15)), .min = 1,
                                                .max = SAMPLE_LIMIT};
 
@@ -36,7 +36,7 @@ static int check_kernel(void *value, const struct json_place *place)
 
 static const struct field result_fields[] = {
     FIELD(struct import_result, kernel, CODEC(STRING, .max = 129, .check = check_kernel), REQUIRED),
-    FIELD(struct import_result, library, &label_codec),
+    FIELD(struct import_result, library, &import_label_codec),
     FIELD(struct import_result, params, &params_codec),
     FIELD(struct import_result, variant_params, &params_codec),
     FIELD(struct import_result, cache, ENUM_OF(cache_mode_names)),
@@ -47,16 +47,16 @@ static const struct field result_fields[] = {
 static const struct codec import_result_codec = {RECORD(struct import_result, result_fields)};
 
 static const struct field device_fields[] = {
-    FIELD(struct import_device, name, &label_codec, REQUIRED),
+    FIELD(struct import_device, name, &import_label_codec, REQUIRED),
     FIELD(struct import_device, kind, ENUM_OF(runs_on_names)),
     FIELD(struct import_device, versions, &tags_codec),
     {0},
 };
 
 static const struct field import_fields[] = {
-    FIELD(struct import, source, &label_codec, REQUIRED),
+    FIELD(struct import, source, &import_label_codec, REQUIRED),
     FIELD(struct import, beside, INT_IN(1, JSON_INTEGER_LIMIT), OMIT_ZERO),
-    FIELD(struct import, host, &label_codec),
+    FIELD(struct import, host, &import_label_codec),
     FIELD(struct import, device, CODEC(RECORD(struct import_device, device_fields)), REQUIRED),
     FIELD(struct import, tags, &tags_codec),
     FIELD(struct import, results, CODEC(LISTED(&import_result_codec), .min = 1, .max = POINT_LIMIT),
@@ -77,7 +77,7 @@ static const struct field series_fields[] = {
 static const struct codec series_codec = {RECORD(struct import_result, series_fields)};
 
 static const struct field whole_fields[] = {
-    FIELD(struct import, source, &label_codec, REQUIRED),
+    FIELD(struct import, source, &import_label_codec, REQUIRED),
     FIELD(struct import, run, POINTER_TO(&run_codec), REQUIRED),
     FIELD(struct import, samples, CODEC(LISTED(&series_codec), .max = SIDE_COUNT * POINT_LIMIT),
           REQUIRED),

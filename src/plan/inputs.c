@@ -105,16 +105,23 @@ struct edit {
     bool changed;
 };
 
+static int pin_dataset(struct edit *edit, char **name, struct error *err)
+{
+    const struct job_dataset *dataset = NULL;
+    TRY(use_dataset(edit->plan, *name, edit->job, &dataset, err));
+    string_replace(name, xstrdup(dataset->id));
+    edit->changed = true;
+    return 0;
+}
+
 static int pin_datasets(struct edit *edit, buffer_spec_list *buffers, struct error *err)
 {
     LIST_EACH(spec, *buffers) {
-        const struct job_dataset *dataset = NULL;
-        if (!spec->fill || !spec->fill->dataset)
-            continue;
-        if (use_dataset(edit->plan, spec->fill->dataset, edit->job, &dataset, err) < 0)
+        char **name = spec->fill && spec->fill->dataset ? &spec->fill->dataset : NULL;
+        if (name && pin_dataset(edit, name, err) < 0)
             return error_prefix(err, "%s", spec->name);
-        string_replace(&spec->fill->dataset, xstrdup(dataset->id));
-        edit->changed = true;
+        if (spec->expected && pin_dataset(edit, &spec->expected, err) < 0)
+            return error_prefix(err, "%s: expected", spec->name);
     }
     return 0;
 }
@@ -185,6 +192,11 @@ static int edit_problem(struct edit *edit, struct problem *problem, struct error
     if (!used)
         return 0;
     problem_id(problem, before);
+    LIST_EACH(spec, problem->buffers)
+        if (problem_has_expected(problem) && requested(edit->plan, spec))
+            return error_set(err, ERROR_INVALID,
+                             "%s: the outputs that %s expects are true only for its own inputs",
+                             spec->name, problem->name);
     set_fills(edit, problem);
     TRY(pin_datasets(edit, &problem->buffers, err));
     TRY(problem_check(problem, err));

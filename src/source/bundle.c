@@ -49,7 +49,7 @@ static char *path_beside(const char *from, const char *name)
     return text_take(&path);
 }
 
-static void add_line_mark(struct text *out, int line, const char *path)
+void source_add_line_mark(struct text *out, int line, const char *path)
 {
     text_printf(out, "#line %d \"", line);
     for (; *path; path++)
@@ -106,7 +106,7 @@ static int add_header(struct bundler *bundler, struct unit unit, struct error *e
     if (once)
         text_printf(bundler->out, "#ifndef KGAUGE_ONCE_%.16s\n#define KGAUGE_ONCE_%.16s\n", digest,
                     digest);
-    add_line_mark(bundler->out, 1, unit.path);
+    source_add_line_mark(bundler->out, 1, unit.path);
     text_add(bundler->out, "\n");
     *LIST_ADD(bundler->open) = xstrdup(digest);
     TRY(add_unit(bundler, unit, &tokens, err));
@@ -151,7 +151,7 @@ static int add_directive(struct bundler *bundler, struct unit *unit, const struc
     /* A #line in a branch that is not taken has no effect, so each branch's end needs one too. */
     if (dropped || (unit->shifted && directive_is(token, "else elif endif"))) {
         text_add(bundler->out, dropped ? "" : "\n");
-        add_line_mark(bundler->out, token->line + 1, unit->path);
+        source_add_line_mark(bundler->out, token->line + 1, unit->path);
     }
     if (path && bundler->out->length > BUNDLE_LIMIT_BYTES)
         return error_set(err, ERROR_TOO_LARGE,

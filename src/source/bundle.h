@@ -20,6 +20,9 @@ struct header_finder {
 int source_bundle(const char *filename, const char *source, struct header_finder finder,
                   struct text *bundle, struct error *err);
 
+/* Adds the #line that gives the next line this number and file, with no line end. */
+void source_add_line_mark(struct text *out, int line, const char *path);
+
 /* A finder's context, for headers on disk. */
 struct header_folders {
     const char *source_path;

@@ -7,6 +7,11 @@ enum { CLASS_DEPTH_LIMIT = 32 };
 static const char device_words[] = "__global__ __device__ __constant__ __managed__ __shared__";
 static const char host_words[] = "<<< main std thrust torch cudaMalloc cudaMemcpy cudaError_t "
                                  "cudaStream_t cudaEvent_t cudaDeviceSynchronize FILE stderr";
+static const char binding_words[] =
+    "torch c10 pybind11 PYBIND11_MODULE TORCH_LIBRARY TORCH_LIBRARY_IMPL TORCH_LIBRARY_FRAGMENT "
+    "TORCH_CHECK TORCH_EXTENSION_NAME AT_ASSERTM AT_ERROR data_ptr";
+static const char *const binding_headers[] = {"torch/",    "ATen/", "c10/",
+                                              "pybind11/", "THC/",  "Python.h"};
 static const char trait_words[] =
     "numeric_limits is_same is_same_v conditional conditional_t enable_if enable_if_t is_integral "
     "is_integral_v is_floating_point is_floating_point_v is_signed_v is_unsigned_v true_type "
@@ -185,13 +190,20 @@ static void blank_unneeded(struct extraction *extraction)
             blank(extraction, outline->declarations.items[i].range);
 }
 
+static bool needs_word(const struct extraction *extraction, const char *word)
+{
+    return word_set_has(extraction->needed,
+                        &(struct token){.text = word, .length = (int)strlen(word)});
+}
+
 static void blank_host_headers(struct extraction *extraction)
 {
     struct device_code *code = extraction->code;
     TOKEN_EACH(token, extraction->outline.tokens) {
         bool quoted = false;
         AUTO(free) char *name = directive_header(token, &quoted);
-        if (!name || code->has_header(code->context, name))
+        bool only_for_host = name && string_starts(name, "cub/") && !needs_word(extraction, "cub");
+        if (!name || (code->has_header(code->context, name) && !only_for_host))
             continue;
         blank_token(extraction, token);
         text_add_item(&code->dropped, name);
@@ -215,6 +227,61 @@ void device_code_extract(const char *source, struct device_code *code)
     blank_unneeded(&extraction);
     blank_host_headers(&extraction);
     code->uses_traits = word_set_find(extraction.needed, (struct range){traits.first, traits.end});
+}
+
+static bool blank_binding_headers(struct extraction *extraction)
+{
+    bool any = false;
+    TOKEN_EACH(token, extraction->outline.tokens) {
+        bool quoted = false;
+        AUTO(free) char *name = directive_header(token, &quoted);
+        for (size_t i = 0; name && i < ARRAY_SIZE(binding_headers); i++)
+            if (string_starts(name, binding_headers[i])) {
+                blank_token(extraction, token);
+                any = true;
+            }
+    }
+    return any;
+}
+
+/* `at` is a namespace of PyTorch's, and a usual name for a variable. */
+static bool is_binding(const struct extraction *extraction, const struct declaration *declaration)
+{
+    if (word_set_find(extraction->device, head_of(declaration)))
+        return false;
+    TOKEN_EACH(token, declaration->range)
+        if (token_is(token, "at py") &&
+            (token_is(token + 1, "::") || token_is(token - 1, "namespace")))
+            return true;
+    return word_set_find(extraction->host, declaration->range);
+}
+
+char *source_without_bindings(const char *source)
+{
+    SCOPED(tokens_clear) struct tokens device = tokens_read(device_words);
+    SCOPED(tokens_clear) struct tokens bindings = tokens_read(binding_words);
+    SCOPED(device_code_clear) struct device_code code = {.source = xstrdup(source)};
+    SCOPED(extraction_clear) struct extraction extraction = {&code, source, outline_read(source)};
+    if (!blank_binding_headers(&extraction))
+        return NULL;
+    word_set_add(&extraction.device, (struct range){device.first, device.end});
+    word_set_add(&extraction.host, (struct range){bindings.first, bindings.end});
+    outline_spread(&extraction.outline, &extraction.device);
+    outline_spread(&extraction.outline, &extraction.host);
+    LIST_EACH(declaration, extraction.outline.declarations)
+        if (is_binding(&extraction, declaration))
+            blank(&extraction, declaration->range);
+    return STEAL(code.source);
+}
+
+bool source_launches_from_device(const char *source)
+{
+    SCOPED(outline_clear) struct outline outline = outline_read(source);
+    LIST_EACH(declaration, outline.declarations)
+        if (declaration->body && range_find(head_of(declaration), "__global__ __device__") &&
+            range_find(range_inside(declaration->body), "<<<"))
+            return true;
+    return false;
 }
 
 void device_code_clear(struct device_code *code)

@@ -17,4 +17,11 @@ struct device_code {
 };
 
 void device_code_extract(const char *source, struct device_code *code);
+/* A copy of a source with its PyTorch or pybind11 bindings blanked, and their headers; or NULL if it
+ * includes none. All other host code stays. */
+char *source_without_bindings(const char *source);
+
+/* Whether a kernel or a device function launches a kernel. */
+bool source_launches_from_device(const char *source);
+
 void device_code_clear(struct device_code *code);

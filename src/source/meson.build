@@ -4,4 +4,5 @@ sources += files(
   'outline.c',
   'range.c',
   'tokens.c',
+  'units.c',
 )

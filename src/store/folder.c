@@ -37,17 +37,37 @@ void watched_folder_clear(struct watched_folder *folder)
     free(folder->path);
 }
 
-/* NULL if there is none. */
+/* The file with the same name and this extension; NULL if there is none. */
+static char *find_sibling(const char *path, const char *extension)
+{
+    AUTO(free)
+    char *beside = xasprintf("%.*s.%s", (int)(strrchr(path, '.') - path), path, extension);
+    return access(beside, F_OK) == 0 ? STEAL(beside) : NULL;
+}
+
 static char *manifest_path(const char *path)
 {
-    static const char *const extensions[] = {"json", "JSON"};
-    for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
-        AUTO(free)
-        char *beside = xasprintf("%.*s.%s", (int)(strrchr(path, '.') - path), path, extensions[i]);
-        if (access(beside, F_OK) == 0)
-            return STEAL(beside);
+    return find_sibling(path, "json") ?: find_sibling(path, "JSON");
+}
+
+/* A header or a C source is a plugin only if it has a manifest, and if that is no other file's. */
+static bool is_part_of_another(const char *path)
+{
+    SCOPED(text_clear) struct text source = {0}, comment = {0};
+    struct stat status;
+    struct error ignored;
+    int own = plugin_format_of(path);
+    if (!plugin_formats[own].is_often_a_part)
+        return false;
+    for (int format = 0; format < own; format++) {
+        AUTO(free) char *sibling = find_sibling(path, plugin_format_names[format]);
+        if (sibling)
+            return true;
     }
-    return NULL;
+    AUTO(free) char *manifest = manifest_path(path);
+    return !manifest && !(stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                          file_read_text(path, BUNDLE_LIMIT_BYTES, &source, &ignored) == 0 &&
+                          manifest_from_comment(text_string(&source), &comment));
 }
 
 /* Adds what stat() says of a file to `signature`, and raises `changed_ms` to its last change. */
@@ -86,6 +106,12 @@ static int load(const struct scan *scan, struct watched_file *file, const char *
     if (manifest)
         TRY(read_regular(manifest, MANIFEST_LIMIT_BYTES, &saved_manifest, &source.manifest, err));
     TRY(plugin_read(&source, &plugin, &contents, err));
+    TRY(plugin_check_processor(plugin, &contents, err));
+    AUTO(free) char *built = find_sibling(file->path, plugin_format_names[FORMAT_SO]);
+    if (built && manifest && plugin->format != FORMAT_SO && manifest_has_calls(plugin->manifest))
+        return error_set(err, ERROR_CONFLICT,
+                         "its manifest is that of %s; remove that to have the source built",
+                         path_name(built));
     TRY(catalog_protect_builtins(scan->builtins, plugin, err));
     if (file->plugin && string_equal(file->plugin->id, plugin->id))
         return 0;
@@ -111,7 +137,10 @@ static bool refresh(const struct scan *scan, struct watched_file *file)
         return false;
     bool settled = llabs(clock_unix_ms() - changed_ms) > SETTLED_MS;
     struct error err;
-    bool failed = load(scan, file, manifest, changed_ms, &err) < 0;
+    bool is_part = is_part_of_another(file->path);
+    bool failed = !is_part && load(scan, file, manifest, changed_ms, &err) < 0;
+    if (is_part)
+        plugin_free(STEAL(file->plugin));
     if (failed && !string_equal(file->fault, err.message))
         log_warning("%s is rejected: %s", file->path, err.message);
     string_replace(&file->fault, failed ? xstrdup(err.message) : NULL);

@@ -238,6 +238,7 @@ int registry_upload(struct registry *registry, const struct plugin_source *sourc
     AUTO(plugin_free) struct plugin *stored = NULL;
     SCOPED(text_clear) struct text contents = {0};
     TRY(plugin_read(source, &plugin, &contents, err));
+    TRY(plugin_check_processor(plugin, &contents, err));
     SCOPED(registry_release) struct registry_view view = registry_hold(registry);
     TRY(catalog_protect_builtins(view.catalog, plugin, err));
     TRY(catalog_check_fit(view.catalog, plugin, err));

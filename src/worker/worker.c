@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "builder/tools.h"
 #include "cuda/nsight.h"
 #include "worker/benchmark.h"
 #include "worker/builder.h"
@@ -54,6 +55,7 @@ static void probe(bool with_driver)
     const char *remedy = NULL;
     struct error err = {.message = "the driver was not loaded"};
     host_describe(LIST_ADD(message.devices));
+    tools_describe(&message.devices.items[0]);
     bool has_gpu = with_driver && gpu_probe(&message.devices, &remedy, &err) == 0;
     feature_set(&message.devices.items[0].features, "cuda", has_gpu ? NULL : err.message, remedy);
     LIST_EACH(device, message.devices)

@@ -127,8 +127,29 @@ def test_a_broken_source_fails_each_variant_with_its_own_line(start):
 
 
 def test_a_missing_compiler_gets_its_remedy(start, tmp_path):
-    daemon = start(KGAUGE_NVRTC=str(tmp_path / "absent"), PATH="/usr/bin:/bin")
-    assert "set KGAUGE_NVRTC" in run(daemon, upload(daemon, ["vector_add_plain"]))[0]["message"]
+    daemon = start(
+        KGAUGE_NVRTC=str(tmp_path / "absent"), KGAUGE_NVCC="/absent", PATH="/usr/bin:/bin"
+    )
+    message = run(daemon, upload(daemon, ["vector_add_plain"]))[0]["message"]
+    assert "set KGAUGE_NVRTC" in message
+    assert "set KGAUGE_NVCC" in message
+
+
+@pytest.mark.parametrize(
+    "start_of_file",
+    [
+        "#include <cub/cub.cuh>\nint main() {}",
+        "#include <cublas_v2.h>\n__global__ void other(__nv_bfloat16 *x) { *x = 1; }\nint main() {}",
+        "__constant__ int g; void set(int *h) { cudaMemcpyToSymbol(g, h, 4); }",
+        "#include <torch/extension.h>\n#include <thrust/device_vector.h>\n"
+        "void bound(torch::Tensor t) { t.zero_(); }\n"
+        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("bound", &bound); }',
+    ],
+)
+def test_nvcc_compiles_what_nvrtc_cannot(start, start_of_file):
+    daemon = start()
+    kernel = upload(daemon, ["vector_add<2>", "vector_add_plain"], start_of_file + SOURCE)
+    assert [result.get("message") for result in run(daemon, kernel)] == [None, None]
 
 
 def test_compiling_ends_at_the_deadline_or_with_its_builder(start):

@@ -178,7 +178,7 @@ def test_the_help_the_manual_and_completion_list_the_same_flags(tmp_path):
 def test_a_first_slip_is_told_what_to_type(cli):
     assert "a command must come before" in cli("--local", "run", "relu").refusal()
     assert "--chip GA10B" in cli("counters").refusal()
-    assert "-shared" in cli("run", cli.write("sum.c", "int sum;")).refusal()
+    assert "kgauge init" in cli("run", cli.write("sum.c", "int sum;")).refusal()
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,9 @@ def test_a_driver_that_kills_the_probe_costs_only_the_gpus(fake_driver):
 @pytest.mark.parametrize(("body", "blamed"), [("c[0] = missing;", True), ("c[0] = ;", False)])
 def test_host_code_is_blamed_only_for_a_missing_name(fake_driver, body, blamed):
     toolkit = Path(find_tool("nvcc") or "/").resolve().parent.parent
-    daemon = fake_driver.start(env={"KGAUGE_NVRTC": str(toolkit / "lib64" / "libnvrtc.so")})
+    daemon = fake_driver.start(
+        env={"KGAUGE_NVRTC": str(toolkit / "lib64" / "libnvrtc.so"), "KGAUGE_NVCC": "/absent"}
+    )
     if not daemon.get("/devices").json["devices"][1]["features"]["nvrtc"]["available"]:
         pytest.skip("needs NVRTC in nvcc's toolkit")
     source = f"#include <iostream>\n__global__ void add(float *c) {{ {body} }}\nint main() {{}}\n"

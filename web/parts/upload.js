@@ -13,15 +13,37 @@ import {callout, card, facts} from './widgets.js';
 let chosen = [];
 let surplus = false;
 
+/** @param {File} file @returns {string} */
+const stemOf = ({name}) => name.replace(/\.[^.]*$/, '');
+
+/** @param {File} file @returns {boolean} */
+const isManifest = ({name}) => /\.json$/i.test(name);
+
+/** @param {File} file @returns {boolean} */
+const isHeader = ({name}) => /\.(cuh|h|hh|hpp|hxx|inc|inl)$/i.test(name);
+
+/** @param {File} file @returns {boolean} */
+const isCode = (file) => !isManifest(file) && !isHeader(file);
+
+/**
+ * Of several files of code, the plugin is the one that the manifest is named for.
+ * @param {File[]} files
+ * @returns {File | undefined}
+ */
+function pluginIn(files) {
+  const code = files.filter(isCode);
+  const candidates = code.length ? code : files.filter(({name}) => /\.cuh$/i.test(name));
+  const stems = files.filter(isManifest).map(stemOf);
+  return candidates.length === 1 ? candidates[0] :
+    candidates.find((file) => stems.includes(stemOf(file)));
+}
+
 /** @param {File} file @returns {string} The form's field for it. */
-const partOf = ({name}) => (/\.json$/i.test(name) ? 'manifest' :
-  /\.(cuh|h|hh|hpp|hxx|inc|inl)$/i.test(name) ? 'header' : 'file');
+const partOf = (file) => (file === pluginIn(chosen) ? 'file' : isManifest(file) ? 'manifest' :
+  isHeader(file) ? 'header' : 'source');
 
 /** @param {File} file @returns {string} Of two files in one slot, only one can be sent. */
-const slotOf = (file) => (partOf(file) === 'header' ? file.name : partOf(file));
-
-/** @param {File[]} files @returns {boolean} */
-const hasPlugin = (files) => files.some((file) => partOf(file) === 'file');
+const slotOf = (file) => (isManifest(file) ? '.json' : file.name);
 
 /**
  * Adds to what is chosen, so that a file and its manifest can come apart.
@@ -29,8 +51,8 @@ const hasPlugin = (files) => files.some((file) => partOf(file) === 'file');
  */
 function choose(files) {
   const slots = distinct(files.map(slotOf));
-  surplus = slots.length < files.length;
-  if (surplus || hasPlugin(files) && hasPlugin(chosen)) chosen = [];
+  surplus = slots.length < files.length || files.some(isCode) && !pluginIn(files);
+  if (surplus || files.some(isCode) && chosen.some(isCode)) chosen = [];
   if (!surplus) chosen = [...chosen.filter((file) => !slots.includes(slotOf(file))), ...files];
 }
 
@@ -85,12 +107,13 @@ export function uploadCard(uploaded) {
   /** @param {Child} [outcome] @returns {void} */
   const draw = (outcome) => fill(state,
     surplus && callout('warn', 'Too many files',
-      {message: 'A plugin is one file, a manifest, and any headers that it includes.'}),
+      {message: 'A plugin is one file, a manifest, and any headers that it includes. ' +
+        'With further sources, name the manifest for the main file, and choose them all at once.'}),
     chosen.length > 0 && [
       facts([['File', describe('file', 'none yet')],
         ['Manifest', describe('manifest', 'none, so it must be in a comment in the source')],
-        ['Headers', describe('header', '')]]),
-      h('div.row', hasPlugin(chosen) && action('Upload', submit, 'primary'),
+        ['Headers', describe('header', '')], ['Further sources', describe('source', '')]]),
+      h('div.row', !!pluginIn(chosen) && action('Upload', submit, 'primary'),
         copyButton('Copy as curl', () =>
           uploadCommand(chosen.map((file) => [partOf(file), file.name]))),
         action('Clear', () => (chosen = [], draw()))),
@@ -104,7 +127,7 @@ export function uploadCard(uploaded) {
   surplus = false;
   return card('Upload a plugin', [h('label.drop', picker,
     h('strong', 'Drop a plugin here, or choose its files'),
-    h('span.muted', 'A .cu, .ptx, .cubin, .fatbin or .so file, with its .json manifest and headers')),
+    h('span.muted', 'A source, .ptx, .cubin, .fatbin or .so file, with its .json manifest and headers')),
   state]);
 }
 

@@ -7,8 +7,10 @@
 #include "queue/supervise/builds.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/lock.h"
 #include "base/sealed_file.h"
+#include "queue/supervise/worker_user.h"
 #include "store/builds.h"
 
 #include <poll.h>
@@ -97,7 +99,7 @@ static bool holds(const struct text *packed)
 }
 
 static int ask_builder(struct builder *builder, struct task *task, const struct text *source,
-                       struct error *err)
+                       char *folder, struct error *err)
 {
     SCOPED(message_clear) struct message reply = {0};
     SCOPED(fd_close) int source_file = -1;
@@ -107,7 +109,8 @@ static int ask_builder(struct builder *builder, struct task *task, const struct 
     if (!builder->process)
         TRY(process_start((const char *[]){"--builder", task->cuda_version, NULL}, "",
                           &builder->process, err));
-    process_send(builder->process, &(struct message){MESSAGE_BUILD, .order = &task->order},
+    process_send(builder->process,
+                 &(struct message){MESSAGE_BUILD, .order = &task->order, .folder = folder},
                  source_file);
     task->outcome =
         process_next(builder->process, clock_now_ns() + (int64_t)(task->timeout_s * 1e9),
@@ -140,7 +143,11 @@ static int do_task(struct builder *builder, struct task *task, struct error *err
     make_key(task, &source, key);
     if (store_read_build(builder->builds->store, key, &packed) && holds(&packed))
         return sealed_file_make(packed.data, packed.length, &task->file, err);
-    TRY(ask_builder(builder, task, &source, err));
+    AUTO(free) char *folder = NULL;
+    TRY(worker_scratch_folder(&folder, err));
+    int status = ask_builder(builder, task, &source, folder, err);
+    folder_remove(folder);
+    TRY(status);
     if (task->outcome != PROCESS_MESSAGE)
         return 0;
     text_clear(&packed);
@@ -190,6 +197,15 @@ size_t builds_width(const struct job *job)
     return (size_t)MIN(MAX(cpu ? cpu->cpu_count / 2 : 1, 1), BUILDER_LIMIT);
 }
 
+static char *name_compilers(const struct job *job, const struct build_order *order)
+{
+    const struct device_info *cpu = job_device(job, RUNS_ON_CPU),
+                             *gpu = job_device(job, RUNS_ON_GPU);
+    AUTO(free) char *programs = cpu ? codec_to_string(MAP_OF(&codec_string), &cpu->versions) : NULL;
+    const char *nvrtc = gpu && !order->is_library ? string_map_get(&gpu->versions, "nvrtc") : NULL;
+    return xasprintf("%s %s", programs ?: "", nvrtc ?: "");
+}
+
 static struct task *task_new(const struct job *job, const struct build_order *order, char *identity)
 {
     const struct device_info *gpu = job_device(job, RUNS_ON_GPU);
@@ -199,7 +215,7 @@ static struct task *task_new(const struct job *job, const struct build_order *or
     *task = (struct task){identity,
                           .source_path = xstrdup(plugin && plugin->path ? plugin->path : ""),
                           .cuda_version = xstrdup(string_map_get(versions, "cuda_driver") ?: "0"),
-                          .compilers = xstrdup(string_map_get(versions, "nvrtc") ?: ""),
+                          .compilers = name_compilers(job, order),
                           .timeout_s = job->options.timeout_s,
                           .outcome = PROCESS_MESSAGE,
                           .file = -1};

@@ -1,6 +1,7 @@
 #include "queue/supervise/ncu.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "queue/supervise/requests.h"
 
 #include <glob.h>
@@ -11,17 +12,6 @@
 enum { ALLOWANCE_S = 60 };
 
 const char ncu_remedy[] = "install Nsight Compute, or set KGAUGE_NCU to the path of ncu";
-
-static char *find_on_path(void)
-{
-    AUTO(free) char *folders = xstrdup(getenv("PATH"));
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO(free) char *path = xasprintf("%s/ncu", folder);
-        if (*folder == '/' && access(path, X_OK) == 0)
-            return STEAL(path);
-    }
-    return NULL;
-}
 
 /* Of several versions, the newest sorts last. */
 static char *find_installed(const char *pattern)
@@ -39,7 +29,7 @@ int ncu_find(char **path, struct error *err)
     const char *chosen = getenv("KGAUGE_NCU");
     if (chosen && *chosen && access(chosen, X_OK) < 0)
         return error_set(err, ERROR_UNAVAILABLE, "KGAUGE_NCU: %s is not a program", chosen);
-    *path = chosen && *chosen ? realpath(chosen, NULL) : find_on_path();
+    *path = chosen && *chosen ? realpath(chosen, NULL) : program_on_path("ncu");
     *path = *path ?: find_installed("/usr/local/cuda/bin/ncu");
     *path = *path ?: find_installed("/opt/nvidia/nsight-compute/*/ncu");
     return *path ? 0 : error_set(err, ERROR_UNAVAILABLE, "Nsight Compute's ncu was not found");

@@ -51,15 +51,15 @@ int outputs_capture(const struct program *program, struct outputs *outputs, stru
     return 0;
 }
 
-void outputs_measure(const struct program *program, struct outputs *outputs)
+void outputs_measure(const struct problem *problem, struct outputs *outputs)
 {
-    LIST_EACH(buffer, *program->buffers) {
-        enum dtype type = buffer->spec->type;
-        const void *values = outputs->values[buffer->index].data;
-        size_t valid = outputs->valid[buffer->index];
-        struct output_sizes *sizes = &outputs->sizes[buffer->index];
+    for (size_t i = 0; i < problem->buffers.count; i++) {
+        enum dtype type = problem->buffers.items[i].type;
+        const void *values = outputs->values[i].data;
+        size_t valid = outputs->valid[i];
+        struct output_sizes *sizes = &outputs->sizes[i];
         double sample[SAMPLE_SIZE];
-        if (!role_is_output(buffer->spec->role) || !dtype_is_float(type))
+        if (!role_is_output(problem->buffers.items[i].role) || !dtype_is_float(type))
             continue;
         size_t found = values_sample_sizes(type, values, valid, sample);
         sizes->rms = values_rms(type, values, valid, &sizes->one_bulk);

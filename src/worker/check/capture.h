@@ -17,4 +17,4 @@ int outputs_capture(const struct program *program, struct outputs *outputs, stru
 /* Sets the outputs' `sizes`. `rms` and `one_bulk` are as values_rms() gives them. `low_scale` is 200
  * times the first percentile of the magnitudes: a little over `rms` for normal or uniform values,
  * far under it where some dwarf the rest, and infinite if there are too few to tell. */
-void outputs_measure(const struct program *program, struct outputs *outputs);
+void outputs_measure(const struct problem *problem, struct outputs *outputs);

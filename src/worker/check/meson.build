@@ -2,6 +2,7 @@ sources += files(
   'advice.c',
   'assess.c',
   'capture.c',
+  'expected.c',
   'finding.c',
   'head.c',
   'inspect.c',

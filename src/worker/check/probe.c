@@ -39,16 +39,22 @@ static void prober_clear(struct prober *prober)
     outputs_clear(&prober->outputs);
 }
 
+/* A rounding or two of an fp8 number is no small move. */
+static bool has_small_steps(enum dtype type)
+{
+    return dtype_is_float(type) && !dtype_is_fp8(type);
+}
+
 static bool is_float_output(const struct buffer_spec *spec)
 {
-    return role_is_output(spec->role) && dtype_is_float(spec->type);
+    return role_is_output(spec->role) && has_small_steps(spec->type);
 }
 
 /* Whole numbers may be indices, flags or masks, whose meaning a small move would change. */
 static bool may_move(const struct prober *prober, const struct buffer *buffer)
 {
     double sizes[SAMPLE_SIZE];
-    if (!role_is_input(buffer->spec->role) || !dtype_is_float(buffer->spec->type))
+    if (!role_is_input(buffer->spec->role) || !has_small_steps(buffer->spec->type))
         return false;
     size_t found = values_sample_sizes(
         buffer->spec->type, workload_elements(prober->workload, prober->set, buffer->index),
@@ -257,6 +263,8 @@ static int plan_probes(struct prober *prober, const buffer_list *buffers, size_t
     struct workload *workload = prober->workload;
     size_t largest = 0;
     *probes = PROBES;
+    if (!workload->reference)
+        return error_set(err, ERROR_INVALID, "there is no reference to probe");
     TRY(workload_hold_inputs(workload, prober->set, err));
     LIST_EACH(buffer, *buffers) {
         size_t valid = workload->truth[prober->set].valid[buffer->index];

@@ -1,6 +1,7 @@
 #include "worker/check/reference.h"
 
 #include "model/expr.h"
+#include "worker/check/expected.h"
 #include "worker/check/kept_truth.h"
 #include "worker/check/verify.h"
 #include "worker/program/channel.h"
@@ -130,11 +131,27 @@ static bool is_reference_itself(const struct subject *subject, const struct vari
     return subject->variant == reference;
 }
 
+static int prepare_expected(struct workload *workload, const struct point *point, struct error *err)
+{
+    workload->reference_plugin = job_plugin(workload->job, point->problem_plugin)->id;
+    if (workload->has_truth)
+        return 0;
+    string_replace(&workload->reference_name, xasprintf("%s/expected", point->problem));
+    if (!truth_recall(workload, workload->key))
+        TRY(expected_load(workload, err));
+    string_replace(&workload->truth_name, xstrdup(workload->key));
+    workload->has_truth = true;
+    return 0;
+}
+
 int reference_prepare(struct session *session, const struct subject *subject, bool *has_truth,
                       struct result *result, struct error *err)
 {
     struct workload *workload = session->workload;
     struct reference_choice reference;
+    *has_truth = problem_has_expected(subject->problem);
+    if (*has_truth)
+        return prepare_expected(workload, subject->point, err);
     TRY(choose(session, subject->point, &reference, err));
     adopt(workload, reference.variant);
     workload->reference_plugin = reference.plugin ? reference.plugin->source->id : NULL;

@@ -1,4 +1,4 @@
-/* Gets a workload its truth, from the problem's reference. */
+/* Gets a workload its truth, from the problem's reference or its expected data sets. */
 #pragma once
 
 #include "worker/program/session.h"

@@ -11,6 +11,8 @@ enum {
 
 double least_relative(enum dtype type)
 {
+    if (dtype_is_fp8(type))
+        return 2 * rounding_unit(type);
     return type == DTYPE_f64 ? 1e-12 : type == DTYPE_f32 ? 1e-5 : type == DTYPE_f16 ? 2e-3 : 1.6e-2;
 }
 
@@ -188,6 +190,10 @@ static struct flat_allowance flat_allowance(const struct output *output, double 
 struct flat_allowance output_flat_allowance(const struct output *output)
 {
     enum dtype type = output->spec->type;
+    /* A step in the last digit, and what computing in f16 on the way may add. */
+    if (dtype_is_fp8(type) && output->by_default)
+        return flat_allowance(output, least_relative(type),
+                              least_relative(DTYPE_f16) * fmin(output->scale, output->low_scale));
     if (output->rule == RULE_FLAT)
         return flat_allowance(output, output->flat.relative, output->flat.relative * output->scale);
     double last_digit = 2 * rounding_unit(type);
@@ -311,7 +317,7 @@ void block_load_from(const struct output *output, const void *actual, size_t at,
     else
         set_flat_allowances(output, block);
     if (output->rule == RULE_FLAT && output->by_default && !output->one_bulk &&
-        output->low_scale < output->scale)
+        !dtype_is_fp8(type) && output->low_scale < output->scale)
         narrow_own_allowances(output, block);
     set_errors(output, block);
     if (output->truth && (type == DTYPE_i64 || type == DTYPE_u64))

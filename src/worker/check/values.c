@@ -49,15 +49,18 @@ double value_at(enum dtype type, const void *values, size_t index)
 
 double rounding_unit(enum dtype type)
 {
-    return type == DTYPE_f64   ? 0x1p-53
-           : type == DTYPE_f32 ? 0x1p-24
-           : type == DTYPE_f16 ? 0x1p-11
-                               : 0x1p-8;
+    static const double units[] = {
+        [DTYPE_f16] = 0x1p-11, [DTYPE_bf16] = 0x1p-8,   [DTYPE_f32] = 0x1p-24,
+        [DTYPE_f64] = 0x1p-53, [DTYPE_f8e4m3] = 0x1p-4, [DTYPE_f8e5m2] = 0x1p-3};
+    return units[dtype_is_float(type) ? type : DTYPE_bf16];
 }
 
 double smallest_normal(enum dtype type)
 {
-    return type == DTYPE_f64 ? DBL_MIN : type == DTYPE_f16 ? 0x1p-14 : FLT_MIN;
+    return type == DTYPE_f64                           ? DBL_MIN
+           : type == DTYPE_f16 || type == DTYPE_f8e5m2 ? 0x1p-14
+           : type == DTYPE_f8e4m3                      ? 0x1p-6
+                                                       : FLT_MIN;
 }
 
 struct census {

@@ -110,7 +110,7 @@ static int keep_own_outputs(struct verifier *verifier, enum input_set set, struc
             buffer->device->ops->discard && !verifier->program->teardown)
             buffer->device->ops->discard(&buffer->memory);
     TRY(outputs_capture(verifier->program, &verifier->own[set], err));
-    outputs_measure(verifier->program, &verifier->own[set]);
+    outputs_measure(verifier->workload->problem, &verifier->own[set]);
     return 0;
 }
 

@@ -45,6 +45,7 @@ static const struct device_ops ops = {
     .gather = gpu_gather,
     .reset = gpu_reset_persisting_cache,
     .bind_launch = gpu_bind_launch,
+    .find_variable = gpu_find_variable,
     .unload = gpu_unload,
     .run = gpu_run,
     .repeat = gpu_repeat,

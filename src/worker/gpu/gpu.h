@@ -108,6 +108,7 @@ int gpu_open_compiler(struct device_info *info, struct error *err);
 void gpu_unload(struct loaded_plugin *plugin);
 int gpu_load_image(const void *image, CUmodule *module, struct error *err);
 int gpu_find_kernel(struct program *program, struct action *action, struct error *err);
+int gpu_find_variable(struct program *program, struct symbol_fill *fill, struct error *err);
 /* The copy of the program's module that cuda/instrument.h describes. */
 int gpu_load_instrumented(struct program *program, CUmodule *copy, struct error *err);
 

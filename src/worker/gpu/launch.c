@@ -7,6 +7,8 @@
 
 #include <inttypes.h>
 
+enum { PORTABLE_CLUSTER = 8, LARGEST_CLUSTER = 16, FIRST_CLUSTER_CAPABILITY = 90 };
+
 static int evaluate_bounded(const struct program *program, const char *what, const char *expr,
                             int64_t least, int64_t most, unsigned *out, struct error *err)
 {
@@ -31,9 +33,47 @@ static int evaluate_shape(const struct program *program, struct action *action, 
         TRY(evaluate_bounded(program, "block",
                              axis < step->block.count ? step->block.items[axis] : "1", 1,
                              info->max_block.items[axis], &action->block[axis], err));
+        TRY(evaluate_bounded(program, "cluster",
+                             axis < step->cluster.count ? step->cluster.items[axis] : "1", 1,
+                             LARGEST_CLUSTER, &action->cluster[axis], err));
+        if (action->grid[axis] % action->cluster[axis])
+            return error_set(err, ERROR_INVALID, "a grid of %u blocks is not whole clusters of %u",
+                             action->grid[axis], action->cluster[axis]);
     }
     return evaluate_bounded(program, "shared_bytes", step->shared_bytes ?: "0", 0,
                             info->max_shared_bytes, &action->shared_bytes, err);
+}
+
+/* A cluster's shape is the step's, or the one that the kernel was compiled with. */
+static int allow_cluster(const struct program *program, const struct action *action,
+                         struct error *err)
+{
+    int blocks = 1, given = (int)(action->cluster[0] * action->cluster[1] * action->cluster[2]);
+    if (params_find(&program->names, "compute_capability")->value < FIRST_CLUSTER_CAPABILITY)
+        return given == 1
+                   ? 0
+                   : error_set(err, ERROR_INVALID, "clusters need compute capability 9.0 or later");
+    for (int axis = 0; axis < 3; axis++) {
+        int own;
+        CU(cuFuncGetAttribute, &own, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis,
+           action->kernel);
+        if (own && action->step->cluster.count && (unsigned)own != action->cluster[axis])
+            return error_set(err, ERROR_INVALID,
+                             "the kernel's __cluster_dims__ has %d where the step's cluster has %u",
+                             own, action->cluster[axis]);
+        if (own && action->grid[axis] % (unsigned)own)
+            return error_set(err, ERROR_INVALID,
+                             "a grid of %u blocks is not whole clusters of the kernel's %d",
+                             action->grid[axis], own);
+        blocks *= MAX(own, (int)action->cluster[axis]);
+    }
+    if (blocks > LARGEST_CLUSTER)
+        return error_set(err, ERROR_INVALID, "a cluster of %d blocks is over the limit of %d",
+                         blocks, LARGEST_CLUSTER);
+    if (blocks > PORTABLE_CLUSTER)
+        CU(cuFuncSetAttribute, action->kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+           1);
+    return 0;
 }
 
 int gpu_fit_kernel(const struct program *program, const struct action *action, struct error *err)
@@ -57,12 +97,13 @@ int gpu_fit_kernel(const struct program *program, const struct action *action, s
     if (action->shared_bytes > (unsigned)dynamic_bytes)
         CU(cuFuncSetAttribute, action->kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
            (int)action->shared_bytes);
-    return 0;
+    return allow_cluster(program, action, err);
 }
 
 int gpu_bind_launch(struct program *program, struct action *action, struct error *err)
 {
-    TRY(gpu_find_kernel(program, action, err));
+    if (!action->kernel)
+        TRY(gpu_find_kernel(program, action, err));
     if (evaluate_shape(program, action, err) < 0 || gpu_fit_kernel(program, action, err) < 0)
         return error_prefix(err, "%s", action->step->launch);
     return 0;
@@ -88,14 +129,38 @@ int gpu_restore_inputs(const struct program *program, CUstream stream, struct er
         if (buffer->spec->role == ROLE_INOUT && buffer->count)
             CU(cuMemcpyDtoDAsync, buffer->memory.address, buffer->original.address,
                buffer->memory.size, stream);
+    LIST_EACH(fill, program->symbol_fills)
+        if (fill->from->size)
+            CU(cuMemcpyDtoDAsync, fill->address, fill->from->address, fill->from->size, stream);
     return 0;
+}
+
+static CUresult launch_in_clusters(struct action *action, CUstream stream)
+{
+    const unsigned *grid = action->grid, *block = action->block, *cluster = action->cluster;
+    CUlaunchAttribute attributes[] = {{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                       .value.clusterDim = {cluster[0], cluster[1], cluster[2]}},
+                                      {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1}};
+    CUlaunchConfig config = {grid[0],
+                             grid[1],
+                             grid[2],
+                             block[0],
+                             block[1],
+                             block[2],
+                             action->shared_bytes,
+                             stream,
+                             attributes,
+                             1 + action->step->cooperative};
+    return driver.cuLaunchKernelEx(&config, action->kernel, action->arguments, NULL);
 }
 
 static int launch(struct action *action, CUstream stream, struct error *err)
 {
     const unsigned *grid = action->grid, *block = action->block;
     CUresult result =
-        action->step->cooperative
+        action->cluster[0] * action->cluster[1] * action->cluster[2] > 1
+            ? launch_in_clusters(action, stream)
+        : action->step->cooperative
             ? driver.cuLaunchCooperativeKernel(action->kernel, grid[0], grid[1], grid[2], block[0],
                                                block[1], block[2], action->shared_bytes, stream,
                                                action->arguments)
@@ -118,7 +183,7 @@ static int issue_steps(struct program *program, CUstream stream, struct error *e
             TRY(gpu_poison_shared(gpu_of(program->device), *program->shared_poison, stream, err));
         if (action->kernel)
             TRY(launch(action, stream, err));
-        else if (action->function)
+        else if (action->step->call)
             TRY(action_call(action, err));
         else if (action->target->size)
             CU(cuMemsetD8Async, action->target->address, (unsigned char)action->step->value,

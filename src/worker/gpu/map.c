@@ -177,6 +177,19 @@ static int run_step(const struct mapping *mapping, const struct action *action, 
     return read_log(mapping, action, launch, err);
 }
 
+/* The copy has variables of its own. */
+static int fill_symbols(const struct mapping *mapping, struct error *err)
+{
+    LIST_EACH(fill, mapping->program->symbol_fills) {
+        CUdeviceptr address;
+        CU(cuModuleGetGlobal, &address, NULL, mapping->module, fill->mangled);
+        if (fill->from->size)
+            CU(cuMemcpyDtoDAsync, address, fill->from->address, fill->from->size,
+               gpu_stream_of(mapping->program));
+    }
+    return 0;
+}
+
 /* Outputs are poisoned, so that what is there afterwards is the copy's work. */
 static int run_steps(const struct mapping *mapping, bool keep, struct error *err)
 {
@@ -187,6 +200,7 @@ static int run_steps(const struct mapping *mapping, bool keep, struct error *err
             TRY(buffer_set_guards(buffer, buffer->guard, err));
         }
     TRY(gpu_prepare_launch(program, mapping->options->cache, gpu_stream_of(program), err));
+    TRY(fill_symbols(mapping, err));
     LIST_EACH(action, program->actions)
         TRY(run_step(mapping, *action, keep, err));
     return 0;

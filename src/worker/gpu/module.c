@@ -101,32 +101,10 @@ int gpu_open_compiler(struct device_info *info, struct error *err)
     return 0;
 }
 
-/* A name that the compiler does not know may be another variant's, a typo, or short for one in a
- * namespace. Without the names, the source's own errors or its list of kernels will tell. */
-static int get_product(const struct program *program, struct module *module, struct error *err)
-{
-    SCOPED(build_product_clear) struct build_product own = {0};
-    TRY(product_get(program, NAMED_FELLOWS, &module->product, err));
-    if (!module->product.failure)
-        return 0;
-    TRY(product_get(program, NAMED_NONE, &module->product, err));
-    if (module->product.failure)
-        return 0;
-    TRY(product_get(program, NAMED_OWN, &own, err));
-    if (own.failure) {
-        module->names_log = STEAL(own.log);
-        return 0;
-    }
-    struct build_product unnamed = module->product;
-    module->product = own;
-    own = unnamed;
-    return 0;
-}
-
 static int compile(struct program *program, struct module *module, struct error *err)
 {
     const struct build_product *product = &module->product;
-    TRY(get_product(program, module, err));
+    TRY(product_get(program, &module->product, &module->names_log, err));
     module->log = xstrdup(product->log);
     TRY(product_check(product, err));
     TRY(entries_from_ptx(product->ptx.data, &module->entries, err));
@@ -169,9 +147,8 @@ static const struct module_loader {
     /* The loaded module's PTX, which the caller frees. */
     int (*ptx)(const struct program *, const struct module *, char **ptx, struct error *);
 } loaders[] = {
-    [FORMAT_CU] = {compile, compiled_ptx},
-    [FORMAT_PTX] = {load_ptx, own_ptx},
-    [FORMAT_CUBIN] = {load_binary, carried_ptx},
+    [FORMAT_CU] = {compile, compiled_ptx},        [FORMAT_CUH] = {compile, compiled_ptx},
+    [FORMAT_PTX] = {load_ptx, own_ptx},           [FORMAT_CUBIN] = {load_binary, carried_ptx},
     [FORMAT_FATBIN] = {load_binary, carried_ptx},
 };
 
@@ -207,13 +184,11 @@ static void look_for_heap(struct gpu *gpu, const struct text *image)
 
 static int get_module(struct program *program, struct module **out, struct error *err)
 {
-    SCOPED(build_order_clear) struct build_order order = {0};
+    AUTO(free) char *key = NULL;
     struct loaded_plugin *plugin = program->plugin;
     bool is_compiled = plugin_formats[plugin->source->format].is_compiled;
     if (is_compiled)
-        TRY(build_order_make(plugin->source, plugin->manifest, program->variant, &program->names,
-                             NAMED_OWN, &order, err));
-    AUTO(free) char *key = codec_to_string(&build_order_codec, &order);
+        TRY(product_key(program, &key, err));
     LIST_EACH(known, plugin->modules)
         if (string_equal((*known)->key, key)) {
             *out = *known;
@@ -225,6 +200,20 @@ static int get_module(struct program *program, struct module **out, struct error
         driver.cuModuleUnload(STEAL(module->handle));
     look_for_heap(gpu_of(program->device), is_compiled ? &module->product.image : &plugin->image);
     return 0;
+}
+
+static const char *last_name(const char *qualified)
+{
+    const char *colon = strrchr(qualified, ':');
+    return colon ? colon + 1 : qualified;
+}
+
+static bool is_filled(const struct program *program, const char *variable)
+{
+    LIST_EACH(fill, program->symbol_fills)
+        if (string_equal(last_name(fill->step->symbol), last_name(variable)))
+            return true;
+    return false;
 }
 
 /* Once the last kernel is found, since one step may set a variable for another. */
@@ -243,8 +232,50 @@ static void find_unset_variables(struct program *program, const struct module *m
         ptx_unset_variables(ptx, &entries, &symbols);
     else
         cubin_unset_constants(program->plugin->image.data, program->plugin->image.length, &symbols);
-    LIST_EACH(symbol, symbols)
-        *LIST_ADD(program->unset_variables) = demangle(*symbol);
+    LIST_EACH(symbol, symbols) {
+        AUTO(free) char *name = demangle(*symbol);
+        if (!is_filled(program, name))
+            *LIST_ADD(program->unset_variables) = STEAL(name);
+    }
+}
+
+static int get_loaded_module(struct program *program, struct module **module, struct error *err)
+{
+    TRY(get_module(program, module, err));
+    program->compile_log = (*module)->names_log ?: (*module)->log;
+    return (*module)->handle
+               ? 0
+               : error_set(err, (*module)->failure.kind, "%s", (*module)->failure.message);
+}
+
+/* C++ mangles a variable only if it is in a namespace. */
+static char *mangle_variable(const char *name)
+{
+    struct text mangled = {0};
+    if (!strstr(name, "::"))
+        return xstrdup(name);
+    text_add(&mangled, "_ZN");
+    for (const char *part = name; *(part += strspn(part, ":")); part += strcspn(part, ":"))
+        text_printf(&mangled, "%zu%.*s", strcspn(part, ":"), (int)strcspn(part, ":"), part);
+    text_add(&mangled, "E");
+    return mangled.data;
+}
+
+int gpu_find_variable(struct program *program, struct symbol_fill *fill, struct error *err)
+{
+    struct module *module;
+    CUdeviceptr address = 0;
+    TRY(get_loaded_module(program, &module, err));
+    AUTO(free) char *key = xasprintf("&%s", fill->step->symbol);
+    fill->mangled = xstrdup(string_map_get(&module->product.symbols, key))
+                        ?: mangle_variable(fill->step->symbol);
+    if (driver.cuModuleGetGlobal(&address, &fill->size, module->handle, fill->mangled) !=
+        CUDA_SUCCESS)
+        return error_set(err, ERROR_INVALID,
+                         "the module has no __constant__ or __device__ variable \"%s\"",
+                         fill->step->symbol);
+    fill->address = address;
+    return 0;
 }
 
 int gpu_find_kernel(struct program *program, struct action *action, struct error *err)
@@ -252,10 +283,7 @@ int gpu_find_kernel(struct program *program, struct action *action, struct error
     struct module *module;
     const struct kernel_entry *entry = NULL;
     CUfunction function;
-    TRY(get_module(program, &module, err));
-    program->compile_log = module->names_log ?: module->log;
-    if (!module->handle)
-        return error_set(err, module->failure.kind, "%s", module->failure.message);
+    TRY(get_loaded_module(program, &module, err));
     const char *name = action->step->launch;
     TRY(entries_find(&module->entries, string_map_get(&module->product.symbols, name) ?: name,
                      &entry, err));

@@ -67,6 +67,10 @@ int buffer_read(const struct buffer *buffer, const void **view, struct error *er
 static uint16_t pattern(const struct buffer *buffer, enum poison poison)
 {
     enum dtype type = buffer->spec->type;
+    if (dtype_is_fp8(type) && poison != POISON_ZERO)
+        return poison == POISON_NAN ? 0xffff
+                                    : (uint16_t)((poison == POISON_HUGE ? 0x7878 : 0xf8f8) +
+                                                 0x101 * (buffer->index % 4));
     if (poison == POISON_NAN)
         return (uint16_t)(0xfff1 + buffer->index % 13);
     if (poison == POISON_HUGE)

@@ -37,13 +37,12 @@ static int convert(const struct job_dataset *dataset, enum dtype type, void *dat
                      value, dtype_names[type]);
 }
 
-int dataset_fill(const struct job *job, const struct buffer_spec *spec, void *data, size_t count,
-                 struct error *err)
+int dataset_fill(const struct job *job, const char *id, const struct buffer_spec *spec, void *data,
+                 size_t count, struct error *err)
 {
-    const struct job_dataset *dataset = job_dataset(job, spec->fill);
+    const struct job_dataset *dataset = job_dataset_by_id(job, id);
     if (!dataset || !dataset->path)
-        return error_set(err, ERROR_INTERNAL, "the job does not include the data set \"%s\"",
-                         spec->fill->dataset);
+        return error_set(err, ERROR_INTERNAL, "the job does not include the data set \"%s\"", id);
     if (convert(dataset, spec->type, data, count, err) < 0)
         return error_prefix(err, "the data set \"%s\", in buffer \"%s\"", dataset->name,
                             spec->name);

@@ -10,6 +10,7 @@
 struct program;
 struct action;
 struct device;
+struct symbol_fill;
 struct loaded_plugin;
 
 enum { MEMORY_ALIGNMENT = 256, GUARD_BYTES = 4096 };
@@ -63,8 +64,11 @@ struct device_ops {
 
     /* Undoes what an earlier program's host code set on the device. NULL on the cpu. */
     int (*reset)(struct device *, struct error *);
-    /* Finds a launch step's kernel and checks its arguments. NULL on the cpu. */
+    /* Finds a launch step's kernel and checks its arguments, unless the action has it from a library. NULL
+     * on the cpu, like the next. */
     int (*bind_launch)(struct program *, struct action *, struct error *);
+    /* Sets the address and size of a symbol step's variable, in the program's module. */
+    int (*find_variable)(struct program *, struct symbol_fill *, struct error *);
     /* Frees the modules that bind_launch() loaded. NULL on the cpu. */
     void (*unload)(struct loaded_plugin *);
     /* Restores the inout buffers and runs the steps once, untimed. */

@@ -171,8 +171,3 @@ int fill_plan_make(const struct buffer_spec *spec, const param_list *names, uint
         return error_prefix(err, "the fill of buffer \"%s\"", spec->name);
     return 0;
 }
-
-bool fill_is_seeded(const struct buffer_spec *spec)
-{
-    return !spec->fill || spec->fill->kind == FILL_UNIFORM || spec->fill->kind == FILL_NORMAL;
-}

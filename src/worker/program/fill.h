@@ -13,9 +13,6 @@ int fill_plan_make(const struct buffer_spec *spec, const param_list *names, uint
 void fill_write(const struct fill_plan *plan, void *data, size_t count);
 bool fill_is_intact(const struct fill_plan *plan, const void *data, size_t count);
 
-/* Whether another seed gives other contents. */
-bool fill_is_seeded(const struct buffer_spec *spec);
-
 /* A number, or the value of an expression, as one element of a type that must be able to hold it. */
 int scalar_store(const struct scalar *scalar, const param_list *names, enum dtype type,
                  void *element, struct error *err);

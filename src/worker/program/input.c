@@ -31,7 +31,7 @@ int input_make(const struct job *job, const struct buffer_spec *spec, const para
     *input = (struct input){count, {spec->type}};
     if (spec->fill && spec->fill->dataset) {
         TRY(make_room(&input->whole, count * dtype_size(spec->type), err));
-        TRY(dataset_fill(job, spec, input->whole.data, count, err));
+        TRY(dataset_fill(job, spec->fill->dataset, spec, input->whole.data, count, err));
         host_array_seal(&input->whole);
         return 0;
     }

@@ -68,6 +68,11 @@ void loaded_plugin_free(struct loaded_plugin *plugin)
         free(own->kernel);
     free(plugin->modules.items);
     free(plugin->own_libraries.items);
+    LIST_EACH(built, plugin->built)
+        loaded_plugin_free(*built);
+    free(plugin->built.items);
+    free(plugin->product_key);
+    build_product_clear(&plugin->product);
     free(plugin->id);
     free(plugin);
 }

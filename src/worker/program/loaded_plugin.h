@@ -25,6 +25,11 @@ struct loaded_plugin {
     size_t opened_count;     /* of its libraries */
     femode_t float_mode;     /* as loading a .so left it: -ffast-math turns on flush-to-zero */
 
+    /* A source has the libraries that were built from it. Each of those has its product, less the image. */
+    LIST(struct loaded_plugin *) built;
+    char *product_key;
+    struct build_product product;
+
     /* The CUDA runtime that the library uses; NULL where it cannot be found. */
     int (*get_last_error)(void);
     const char *(*get_error_string)(int);

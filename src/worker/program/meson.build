@@ -1,5 +1,7 @@
 sources += files(
+  'action.c',
   'buffer.c',
+  'built.c',
   'cache.c',
   'channel.c',
   'cpu.c',

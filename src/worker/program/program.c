@@ -1,7 +1,7 @@
 #include "worker/program/program.h"
 
-#include "model/expr.h"
-#include "worker/program/fill.h"
+#include "model/argument.h"
+#include "worker/program/built.h"
 #include "worker/program/input.h"
 
 struct program *program_new(const struct job *job, struct device *device,
@@ -9,7 +9,7 @@ struct program *program_new(const struct job *job, struct device *device,
                             const param_list *names, buffer_list *buffers)
 {
     struct program *program = NEW(struct program);
-    *program = (struct program){job, device, plugin, variant, .buffers = buffers};
+    *program = (struct program){job, device, plugin, variant, plugin, .buffers = buffers};
     params_set_all(&program->names, names);
     return program;
 }
@@ -21,9 +21,12 @@ void program_free(struct program *program)
     sample_notes_clear(&program->notes);
     trace_notes_clear(&program->plan.trace);
     LIST_EACH(action, program->actions)
-        free(*action);
+        action_free(*action);
+    LIST_EACH(fill, program->symbol_fills)
+        free(fill->mangled);
+    free(program->symbol_fills.items);
     free(program->actions.items);
-    free(program->teardown);
+    action_free(program->teardown);
     buffers_clear(&program->scratch);
     params_clear(&program->names);
     string_list_clear(&program->unset_variables);
@@ -54,20 +57,12 @@ bool program_has_host_code(const struct program *program)
     return false;
 }
 
-static bool step_takes_stream(const struct step *step)
-{
-    LIST_EACH(argument, step->args)
-        if (argument->kind == ARGUMENT_STREAM)
-            return true;
-    return false;
-}
-
 bool program_takes_stream(const struct program *program)
 {
     LIST_EACH(action, program->actions)
-        if (step_takes_stream((*action)->step))
+        if (arguments_take_stream(&(*action)->step->args))
             return true;
-    return program->variant->setup && step_takes_stream(program->variant->setup);
+    return program->variant->setup && arguments_take_stream(&program->variant->setup->args);
 }
 
 const struct trace_notes *program_trace(const struct program *program)
@@ -79,7 +74,7 @@ void program_take_cuda_error(struct program *program)
 {
     if (program->device->info.kind != RUNS_ON_GPU)
         return;
-    const char *left = plugin_take_cuda_error(program->plugin);
+    const char *left = plugin_take_cuda_error(program->host_code);
     program->cuda_error = program->cuda_error ?: left;
 }
 
@@ -128,87 +123,37 @@ static int make_scratch(struct program *program, uint64_t seed, struct error *er
     return 0;
 }
 
-static ffi_type *ffi_type_of(const struct argument *argument)
+static int bind_symbol(struct program *program, const struct step *step, struct error *err)
 {
-    static ffi_type *const scalars[] = {
-        [DTYPE_i8] = &ffi_type_sint8,   [DTYPE_i16] = &ffi_type_sint16,
-        [DTYPE_i32] = &ffi_type_sint32, [DTYPE_i64] = &ffi_type_sint64,
-        [DTYPE_u8] = &ffi_type_uint8,   [DTYPE_u16] = &ffi_type_uint16,
-        [DTYPE_u32] = &ffi_type_uint32, [DTYPE_u64] = &ffi_type_uint64,
-        [DTYPE_f32] = &ffi_type_float,  [DTYPE_f64] = &ffi_type_double};
-    return argument->kind == ARGUMENT_SCALAR ? scalars[argument->type] : &ffi_type_pointer;
-}
-
-static int bind_argument(struct program *program, struct action *action, size_t index,
-                         struct error *err)
-{
-    const struct argument *argument = &action->step->args.items[index];
-    uint64_t *value = &action->values[index];
-    action->arguments[index] = value;
-    action->types[index] = ffi_type_of(argument);
-    if (argument->kind == ARGUMENT_SCALAR)
-        return scalar_store(&argument->scalar, &program->names, argument->type, value, err);
-    if (argument->kind == ARGUMENT_BUFFER)
-        *value = program_find_buffer(program, argument->buffer)->memory.address;
-    else if (argument->kind == ARGUMENT_STREAM)
-        *value = (uintptr_t)program->device->stream;
-    else if (argument->kind == ARGUMENT_STATE && action->step == program->variant->setup)
-        *value = (uintptr_t)&program->state;
-    else if (argument->kind == ARGUMENT_STATE)
-        action->arguments[index] = &program->state;
-    return 0;
-}
-
-static int bind_call(struct program *program, struct action *action, struct error *err)
-{
-    const struct step *step = action->step;
-    TRY(plugin_function(program->plugin, step->call, &action->function, err));
-    program->float_mode = program->plugin->float_mode;
-    action->float_mode = &program->float_mode;
-    if (ffi_prep_cif(&action->signature, FFI_DEFAULT_ABI, (unsigned)step->args.count,
-                     step->returns == RETURNS_STATUS ? &ffi_type_sint : &ffi_type_void,
-                     action->types) != FFI_OK)
-        return error_set(err, ERROR_INTERNAL, "libffi cannot call %s with these arguments",
-                         step->call);
-    return 0;
-}
-
-/* The action is NULL if the step's `when` leaves it out. */
-static int make_action(struct program *program, const struct step *step, struct action **out,
-                       struct error *err)
-{
-    int64_t wanted = 1;
-    *out = NULL;
-    if (step && step->when)
-        TRY(expr_evaluate(step->when, &program->names, &wanted, err));
-    if (!step || !wanted)
-        return 0;
-    AUTO(free) struct action *action = NEW(struct action);
-    action->step = step;
-    for (size_t i = 0; i < step->args.count; i++)
-        if (bind_argument(program, action, i, err) < 0)
-            return error_prefix(err, "args[%zu] of %s", i, step->call ? step->call : step->launch);
-    if (step->call)
-        TRY(bind_call(program, action, err));
-    if (step->memset)
-        action->target = &program_find_buffer(program, step->memset)->memory;
-    *out = STEAL(action);
+    struct symbol_fill *fill = LIST_ADD(program->symbol_fills);
+    *fill =
+        (struct symbol_fill){step, buffer_input_memory(program_find_buffer(program, step->from))};
+    if (program->host_code != program->plugin)
+        TRY(built_find_variable(program, fill, err));
+    else
+        TRY(program->device->ops->find_variable(program, fill, err));
+    if (fill->from->size > fill->size)
+        return error_set(err, ERROR_INVALID,
+                         "buffer \"%s\" has %zu bytes, and the variable %s only %zu", step->from,
+                         fill->from->size, step->symbol, fill->size);
     return 0;
 }
 
 static int bind_steps(struct program *program, struct error *err)
 {
     LIST_EACH(step, program->variant->steps) {
-        struct action *action;
-        TRY(make_action(program, step, &action, err));
-        if (action)
-            *LIST_ADD(program->actions) = action;
+        AUTO(action_free) struct action *action = NULL;
+        TRY(action_new(program, step, &action, err));
+        if (action && step->symbol)
+            TRY(bind_symbol(program, step, err));
+        else if (action)
+            *LIST_ADD(program->actions) = STEAL(action);
     }
     if (program->actions.count == 0)
         return error_set(
             err, ERROR_INVALID,
             "every step's \"when\" is false here; add a constraint to skip such points");
-    /* After all are made, since a .cu is compiled once for all the kernels that it must have. */
+    /* After all are made, so that the last of them knows all the variables that the others use. */
     LIST_EACH(action, program->actions)
         if ((*action)->step->launch)
             TRY(program->device->ops->bind_launch(program, *action, err));
@@ -234,10 +179,10 @@ static int show_inout_inputs(const struct program *program, struct error *err)
 
 static int call_setup(struct program *program, struct error *err)
 {
-    AUTO(free) struct action *setup = NULL;
-    AUTO(free) struct action *teardown = NULL;
-    TRY(make_action(program, program->variant->setup, &setup, err));
-    TRY(make_action(program, program->variant->teardown, &teardown, err));
+    AUTO(action_free) struct action *setup = NULL;
+    AUTO(action_free) struct action *teardown = NULL;
+    TRY(action_new(program, program->variant->setup, &setup, err));
+    TRY(action_new(program, program->variant->teardown, &teardown, err));
     TRY(show_inout_inputs(program, err));
     program->state = NULL;
     TRY(call_untimed(program, setup, err));
@@ -247,25 +192,25 @@ static int call_setup(struct program *program, struct error *err)
 
 int program_load(struct program *program, uint64_t seed, struct error *err)
 {
-    plugin_begin_variant(program->plugin, program->variant);
+    if (plugin_formats[program->plugin->source->format].is_compiled &&
+        variant_has_calls(program->variant))
+        TRY(built_library_get(program, err));
+    plugin_begin_variant(program->host_code, program->variant);
     TRY(make_scratch(program, seed, err));
     TRY(bind_steps(program, err));
-    program->library = program->plugin->library;
+    program->library = program->host_code->library;
     return call_setup(program, err);
 }
 
 void program_passed(const struct program *program)
 {
-    plugin_keep_library(program->plugin, program->variant, program->library);
+    plugin_keep_library(program->host_code, program->variant, program->library);
 }
 
 bool program_setup_takes(const struct program *program, const struct buffer *buffer)
 {
-    if (program->variant->setup)
-        LIST_EACH(argument, program->variant->setup->args)
-            if (string_equal(argument->buffer, buffer->spec->name))
-                return true;
-    return false;
+    const struct step *setup = program->variant->setup;
+    return setup && arguments_take_buffer(&setup->args, buffer->spec->name);
 }
 
 int program_renew_setup(struct program *program, struct error *err)
@@ -280,19 +225,6 @@ int program_renew_setup(struct program *program, struct error *err)
 
 int program_finish(struct program *program, struct error *err)
 {
-    AUTO(free) struct action *teardown = STEAL(program->teardown);
+    AUTO(action_free) struct action *teardown = STEAL(program->teardown);
     return call_untimed(program, teardown, err);
-}
-
-int action_call(struct action *action, struct error *err)
-{
-    ffi_sarg status = 0;
-    fesetmode(action->float_mode);
-    ffi_call(&action->signature, action->function, &status, action->arguments);
-    fegetmode(action->float_mode);
-    fesetmode(FE_DFL_MODE);
-    if (action->step->returns == RETURNS_STATUS && status != 0)
-        return error_set(err, ERROR_INVALID, "%s returned status %d", action->step->call,
-                         (int)status);
-    return 0;
 }

@@ -2,28 +2,17 @@
  * and every function found, before anything runs. */
 #pragma once
 
-#include "worker/program/buffer.h"
+#include "worker/program/action.h"
 #include "worker/program/loaded_plugin.h"
 #include "worker/program/timing_plan.h"
 
-#include <ffi.h>
-
-/* A step with its values. */
-struct action {
+/* A symbol step: a variable that is filled before each launch, outside the timed span. */
+struct symbol_fill {
     const struct step *step;
-    uint64_t values[ARGUMENT_LIMIT];
-    void *arguments[ARGUMENT_LIMIT]; /* where each argument's value is */
-
-    void (*function)(void); /* a call's */
-    femode_t *float_mode;   /* its program's */
-    ffi_cif signature;
-    ffi_type *types[ARGUMENT_LIMIT];
-
-    void *kernel; /* a launch's CUfunction */
-    const char *symbol;
-    unsigned grid[3], block[3], shared_bytes;
-
-    const struct memory *target; /* a memset's */
+    const struct memory *from;
+    char *mangled; /* NULL for a library's */
+    uintptr_t address;
+    size_t size;
 };
 
 struct program {
@@ -31,12 +20,14 @@ struct program {
     struct device *device;
     struct loaded_plugin *plugin;
     const struct variant *variant;
-    void *library;        /* the plugin's handle in which its functions were found, or NULL */
-    param_list names;     /* device facts and parameters */
-    buffer_list *buffers; /* the problem's, which other programs share */
-    buffer_list scratch;  /* the variant's own */
-    const struct program *lender; /* whose scratch to use, where it is alike; or NULL */
+    struct loaded_plugin *host_code; /* the plugin itself, or the library that was built from it */
+    void *library;                   /* its handle in which its functions were found, or NULL */
+    param_list names;                /* device facts and parameters */
+    buffer_list *buffers;            /* the problem's, which other programs share */
+    buffer_list scratch;             /* the variant's own */
+    const struct program *lender;    /* whose scratch to use, where it is alike; or NULL */
     LIST(struct action *) actions;
+    LIST(struct symbol_fill) symbol_fills;
     struct action *teardown; /* set once setup has succeeded */
     void *state;
     femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */
@@ -92,6 +83,3 @@ const struct trace_notes *program_trace(const struct program *program);
 
 /* Call it after the program's host code has run on a GPU; see plugin_take_cuda_error(). */
 void program_take_cuda_error(struct program *program);
-
-/* Runs a call step. A status other than 0 is an error. */
-int action_call(struct action *action, struct error *err);

@@ -1,0 +1,102 @@
+/* The library exports only its entry points, and the linker drops whatever those do not reach. So a main()
+ * may stay, with all that it calls in files that were not sent. */
+#include "builder/host_library.h"
+
+#include "base/file.h"
+#include "builder/entry_points.h"
+#include "source/tokens.h"
+
+#include <glob.h>
+
+static const char exports[] = "{ global: kgauge_*; local: *; };\n";
+
+/* The toolkit's libraries are linked where their headers are included. */
+static const struct {
+    const char *header, *library;
+} toolkit_libraries[] = {
+    {"cublas_v2.h", "cublas"},    {"cublas.h", "cublas"}, {"cublasLt.h", "cublasLt"},
+    {"curand.h", "curand"},       {"cufft.h", "cufft"},   {"cusparse.h", "cusparse"},
+    {"cusolverDn.h", "cusolver"}, {"cuda.h", "cuda"},
+};
+
+/* Adds a library if the toolkit has it, with its folder for the loader. The driver's is only a stub there. */
+static void add_library(const struct work_folder *work, const char *library, string_list *command)
+{
+    AUTO(free)
+    char *pattern = xasprintf("%s/{lib64,lib,lib/*-linux-gnu,targets/*/lib}/{,stubs/}lib%s.so",
+                              work->toolkit, library);
+    AUTO(free) char *option = xasprintf("-l%s", library);
+    glob_t found;
+    if (string_list_has(command, option) || glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+        return;
+    const char *path = found.gl_pathv[0];
+    *LIST_ADD(*command) = STEAL(option);
+    if (!strstr(path, "/stubs/"))
+        *LIST_ADD(*command) =
+            xasprintf("-Xlinker=-rpath=%.*s", (int)(path_name(path) - path), path);
+    globfree(&found);
+}
+
+static void add_toolkit_libraries(const struct work_folder *work, string_list *command)
+{
+    LIST_EACH(unit, work->units) {
+        SCOPED(tokens_clear) struct tokens tokens = tokens_read(unit->text);
+        TOKEN_EACH(token, tokens) {
+            bool quoted;
+            AUTO(free) char *header = directive_header(token, &quoted);
+            for (size_t i = 0; header && i < ARRAY_SIZE(toolkit_libraries); i++)
+                if (string_equal(header, toolkit_libraries[i].header))
+                    add_library(work, toolkit_libraries[i].library, command);
+        }
+    }
+}
+
+static int compile_unit(struct work_folder *work, size_t unit, const char *entry_points,
+                        string_list *objects, struct error *err)
+{
+    AUTO(free) char *name = NULL;
+    TRY(work_folder_write(work, unit, entry_points, &name, err));
+    const char *object = *LIST_ADD(*objects) = xasprintf("%s.o", name);
+    return work_folder_compile(work, name,
+                               (const char *[]){"-c", "-fPIC", "-ffunction-sections",
+                                                "-fdata-sections", "-o", object, NULL},
+                               err);
+}
+
+/* Options such as -fopenmp and -rdc=true are for the linker as well as the compiler. */
+static int link_objects(struct work_folder *work, const string_list *objects, struct error *err)
+{
+    SCOPED(string_list_clear) string_list command = {0};
+    const struct build_order *order = work->order;
+    TRY(file_replace("exports.map", exports, strlen(exports), 0600, err));
+    work_folder_start_command(work, &command);
+    command_add(&command, (const char *[]){"-shared", "-o", "plugin.so", NULL});
+    *LIST_ADD(command) =
+        xasprintf("%s--gc-sections,--as-needed,--no-undefined,--version-script=exports.map",
+                  work->toolkit ? "-Xlinker=" : "-Wl,");
+    TRY(work_folder_add_options(work, "compile_options", &order->options, &command, err));
+    LIST_EACH(object, *objects)
+        *LIST_ADD(command) = xstrdup(*object);
+    TRY(work_folder_add_options(work, "link_options", &order->link_options, &command, err));
+    if (work->toolkit)
+        add_toolkit_libraries(work, &command);
+    command_add(&command, (const char *[]){"-lm", "-lpthread", NULL});
+    LIST_EACH(option,
+              order->link_options) /* it may lead to an archive, whose code becomes the product's */
+        work->product->has_unknown_inputs |= strchr(*option, '/') != NULL;
+    if (work_folder_run(work, &command, "the source does not link", err) < 0)
+        return error_suffix(
+            err,
+            "; list the files that it needs in \"sources\", and the libraries in \"link_options\"");
+    return 0;
+}
+
+int host_library_build(struct work_folder *work, struct error *err)
+{
+    SCOPED(string_list_clear) string_list endings = {0}, objects = {0};
+    TRY(entry_points_write(work->order, &work->units, &endings, &work->product->symbols, err));
+    for (size_t unit = 0; unit < work->units.count; unit++)
+        TRY(compile_unit(work, unit, endings.items[unit], &objects, err));
+    TRY(link_objects(work, &objects, err));
+    return file_read("plugin.so", PLUGIN_LIMIT_BYTES, &work->product->image, err);
+}

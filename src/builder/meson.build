@@ -1,0 +1,11 @@
+sources += files(
+  'build.c',
+  'entry_points.c',
+  'host_library.c',
+  'nvcc_kernels.c',
+  'tools.c',
+  'work_folder.c',
+)
+
+assets += [['builder/entry_point.h', files('../model/entry_point.h')],
+           ['builder/describe.cuh', files('describe.cuh')]]

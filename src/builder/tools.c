@@ -1,0 +1,107 @@
+#include "builder/tools.h"
+
+#include "base/file.h"
+#include "cuda/library.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { OUTPUT_LIMIT_BYTES = 1 << 20 };
+
+static const struct known_compiler {
+    const char *name, *variable, *remedy;
+    const char *version_flag, *before_version;
+} compilers[] = {
+    [COMPILER_NVCC] =
+        {"nvcc", "KGAUGE_NVCC",
+         "install the CUDA toolkit's nvcc on the daemon's machine, or set KGAUGE_NVCC to its path",
+         "--version", ", V"},
+    [COMPILER_C] = {"cc", "KGAUGE_CC",
+                    "install gcc on the daemon's machine, or set KGAUGE_CC to a C compiler's path",
+                    "-dumpversion", ""},
+    [COMPILER_CXX] =
+        {"c++", "KGAUGE_CXX",
+         "install g++ on the daemon's machine, or set KGAUGE_CXX to a C++ compiler's path",
+         "-dumpversion", ""},
+};
+
+static int look_for(enum compiler compiler, char **path, struct error *err)
+{
+    const struct known_compiler *known = &compilers[compiler];
+    const char *chosen = getenv(known->variable);
+    if (chosen && *chosen && (*chosen != '/' || access(chosen, X_OK) < 0))
+        return error_set(err, ERROR_UNAVAILABLE, "%s: %s is not a program's full path",
+                         known->variable, chosen);
+    *path = chosen && *chosen ? xstrdup(chosen) : program_on_path(known->name);
+    if (!*path && compiler == COMPILER_NVCC)
+        *path = toolkit_program(known->name);
+    return *path ? 0 : error_set(err, ERROR_UNAVAILABLE, "%s was not found", known->name);
+}
+
+int tool_find(enum compiler compiler, char **path, struct error *err)
+{
+    return look_for(compiler, path, err) < 0 ? error_suffix(err, "; %s", compilers[compiler].remedy)
+                                             : 0;
+}
+
+void tools_describe(struct device_info *cpu)
+{
+    for (enum compiler compiler = 0; compiler < COMPILER_COUNT; compiler++) {
+        const struct known_compiler *known = &compilers[compiler];
+        SCOPED(string_list_clear) string_list command = {0};
+        SCOPED(text_clear) struct text output = {0};
+        struct error err;
+        bool found = look_for(compiler, LIST_ADD(command), &err) == 0;
+        *LIST_ADD(command) = xstrdup(known->version_flag);
+        found = found && tool_run(&command, &output, &err) == 0;
+        feature_set(&cpu->features, known->name, found ? NULL : err.message, known->remedy);
+        const char *start = strstr(text_string(&output), known->before_version);
+        if (!found || !start)
+            continue;
+        start += strlen(known->before_version);
+        AUTO(free) char *version = xstrndup(start, strspn(start, "0123456789."));
+        string_map_set(&cpu->versions, known->name, version);
+    }
+}
+
+static int spawn(const string_list *command, int output, pid_t *child, struct error *err)
+{
+    posix_spawn_file_actions_t actions;
+    AUTO(free) char **arguments = xcalloc(command->count + 1, sizeof(char *));
+    memcpy(arguments, command->items, command->count * sizeof(char *));
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    int failure = posix_spawn(child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return error_set(err, ERROR_UNAVAILABLE, "cannot run %s: %s", arguments[0],
+                         strerror(failure));
+    return 0;
+}
+
+int tool_run(const string_list *command, struct text *output, struct error *err)
+{
+    int ends[2], status = 0;
+    char chunk[16384];
+    pid_t child;
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "cannot make a pipe");
+    SCOPED(fd_close) int reading = ends[0], writing = ends[1];
+    TRY(spawn(command, writing, &child, err));
+    fd_close(&writing);
+    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(reading, chunk, sizeof(chunk)))) > 0;)
+        if (output->length < OUTPUT_LIMIT_BYTES)
+            text_add_bytes(output, chunk, count);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (WIFSIGNALED(status))
+        return error_set(err, ERROR_FAULT, "%s was killed by signal %d, perhaps for want of memory",
+                         path_name(command->items[0]), WTERMSIG(status));
+    return status ? error_set(err, ERROR_INVALID, "%s ended with status %d",
+                              path_name(command->items[0]), WEXITSTATUS(status))
+                  : 0;
+}

@@ -1,0 +1,16 @@
+/* The compilers on this machine, and running one. */
+#pragma once
+
+#include "model/device.h"
+
+enum compiler { COMPILER_NVCC, COMPILER_C, COMPILER_CXX, COMPILER_COUNT };
+
+/* Gives its path, which the caller frees. A missing one is ERROR_UNAVAILABLE, with the remedy. */
+int tool_find(enum compiler compiler, char **path, struct error *err);
+
+/* Adds a feature for each, and the versions of those that are there. */
+void tools_describe(struct device_info *cpu);
+
+/* Runs a program, with no shell, and adds the start of what it prints to `output`. The list has its path
+ * and its arguments. A status other than 0 is ERROR_INVALID. */
+int tool_run(const string_list *command, struct text *output, struct error *err);
