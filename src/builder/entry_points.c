@@ -45,16 +45,27 @@ static const struct token *last_word(const struct tokens *name)
     return end[-1].kind == TOKEN_WORD ? end - 1 : NULL;
 }
 
-/* A function's definition, in the first unit that has it; or NULL, and the first unit. */
+static bool is_kernel(const struct declaration *function)
+{
+    return range_find((struct range){function->range.first, function->parameters}, "__global__");
+}
+
+/* A function's definition, in the first unit that has it; or NULL, and the first unit. A plain function may have
+ * the name of a kernel or a template, and is then the one found. */
 static const struct declaration *find_definition(const struct entry_writer *writer,
                                                  const struct token *word, size_t *unit)
 {
-    for (*unit = 0; word && *unit < writer->outlines.count; ++*unit)
-        LIST_EACH(declaration, writer->outlines.items[*unit].declarations)
-            if (declaration->body && token_equal(declaration->parameters - 1, word))
-                return declaration;
+    const struct declaration *found = NULL;
     *unit = 0;
-    return NULL;
+    for (size_t i = 0; word && i < writer->outlines.count; i++)
+        LIST_EACH(declaration, writer->outlines.items[i].declarations)
+            if (declaration->body && token_equal(declaration->parameters - 1, word) &&
+                (!found || is_kernel(found) ||
+                 (found->template_parameters.first && !is_kernel(declaration)))) {
+                found = declaration;
+                *unit = i;
+            }
+    return found;
 }
 
 static bool is_c(const struct entry_writer *writer, size_t unit)
@@ -181,6 +192,35 @@ static char *write_choice(const struct tokens *name, const char *text, size_t ar
     return xasprintf("kgauge_choose_%zu(%s, 0)", number, text);
 }
 
+static bool shares_name_with_template(const struct outline *outline,
+                                      const struct declaration *function)
+{
+    LIST_EACH(other, outline->declarations)
+        if (other->parameters && other->template_parameters.first &&
+            token_equal(other->parameters - 1, function->parameters - 1))
+            return !function->template_parameters.first;
+    return false;
+}
+
+/* C++ deduces nothing from overloads among which is a template, so the function's type is spelt out. */
+static char *write_cast(const struct declaration *function, const char *name)
+{
+    struct text cast = {0};
+    struct range list = range_inside(function->parameters), item;
+    text_add(&cast, "static_cast<");
+    TOKEN_EACH(token, ((struct range){function->range.first, function->parameters - 1}))
+        if (token->kind != TOKEN_LITERAL &&
+            !token_is(token, "static inline extern __host__ __forceinline__"))
+            add_tokens(&cast, (struct range){token, token + 1});
+    text_add(&cast, "(*)(");
+    while (range_next_item(&list, &item)) {
+        add_tokens(&cast, (struct range){item.first, range_find(item, "=") ?: item.end});
+        text_add(&cast, list.first < list.end ? ", " : "");
+    }
+    text_printf(&cast, ")>(%s)", name);
+    return cast.data;
+}
+
 static int no_c_function(const struct entry_writer *writer, const char *name, struct error *err)
 {
     struct suggestion suggestion = {.given = name};
@@ -203,8 +243,7 @@ static int write_call(struct entry_writer *writer, const struct ordered_call *ca
     const struct declaration *definition = find_definition(writer, last_word(&name), &unit);
     if (is_c(writer, unit) && (!definition || name.end != name.first + 1))
         return no_c_function(writer, call->name, err);
-    if (definition &&
-        range_find((struct range){definition->range.first, definition->parameters}, "__global__"))
+    if (definition && is_kernel(definition))
         return error_set(err, ERROR_INVALID, "%.200s is a kernel, so it takes a \"launch\" step",
                          call->name);
     struct text *out = begin_entry(writer, unit, key, &number);
@@ -213,7 +252,10 @@ static int write_call(struct entry_writer *writer, const struct ordered_call *ca
         return 0;
     }
     AUTO(free)
-    char *function = write_choice(&name, call->name, (size_t)call->arguments, number, out);
+    char *function = definition && !strpbrk(call->name, "<(") &&
+                             shares_name_with_template(&writer->outlines.items[unit], definition)
+                         ? write_cast(definition, call->name)
+                         : write_choice(&name, call->name, (size_t)call->arguments, number, out);
     open_describer(out, false, number);
     text_printf(out,
                 "kgauge_describe::signature(%s, kgauge_entry); kgauge_entry->call = [](void "

@@ -100,10 +100,11 @@ static int init(struct daemon_query *query, struct error *err)
 {
     struct init_arguments *settings = (struct init_arguments *)query;
     if (query->operands.count != 1)
-        return command_misused(&init_command, "name one .cu file", err);
+        return command_misused(&init_command, "name one source file", err);
     SCOPED(plugin_file_clear)
     struct plugin_file file = {daemon_query_operand(query, 0), NULL,
-                               &settings->source.include_folders};
+                               &settings->source.include_folders,
+                               &settings->source.further_sources};
     SCOPED(draft_clear) struct draft draft = {0};
     SCOPED(text_clear) struct text text = {0};
     file.ignore_manifest = settings->force || settings->output;
@@ -116,18 +117,22 @@ static int init(struct daemon_query *query, struct error *err)
 
 static int run(int argc, char **argv)
 {
-    struct init_arguments settings = {0};
+    struct init_arguments settings = {.source.launchers = LAUNCHERS_CALLED};
     return daemon_query_main(&init_command, argc, argv, &settings.query, init);
 }
 
 const struct command init_command = {
     .name = "init",
     .operands = "FILE",
-    .summary = "Draft a manifest from the kernels in a .cu",
-    .details = "Buffers, sizes and the launch are guessed from the code, and the doubtful guesses "
-               "are listed. Kernels with like names and parameters become variants of one problem, "
-               "with the first as its reference. Only --problem needs a daemon. The status is 1 if "
-               "the draft must be mended before it can run.",
+    .summary = "Draft a manifest from a CUDA, C or C++ source",
+    .details = "The file's own launchers are called, with the sizes that its program allocates and "
+               "its CPU "
+               "function as the reference. What the file does not say is guessed from its kernels, "
+               "and the "
+               "doubtful guesses are listed. Functions with like names and parameters become "
+               "variants of one "
+               "problem. Only --problem needs a daemon. The status is 1 if the draft must be "
+               "mended before it can run.",
     .example = "kgauge init saxpy.cu\nkgauge init my_matmul.cu --problem matmul --block 32,8",
     .flags = flags,
     .run = run,

@@ -12,7 +12,9 @@ static const struct flag flags[] = {
 static int run(int argc, char **argv)
 {
     return submission_main(&map_command, argc, argv,
-                           &(struct submission){.kind = "placement", .alone = true});
+                           &(struct submission){.kind = "placement",
+                                                .alone = true,
+                                                .source.launchers = LAUNCHERS_UNUSED});
 }
 
 const struct command map_command = {

@@ -6,14 +6,16 @@
 #define AT(member) offsetof(struct source_settings, member)
 const struct flag draft_flags[] = {
     {"problem", "NAME", FLAG_TEXT, AT(problem),
-     "Enter the file's kernels in this problem; a .cu then needs no manifest"},
+     "Enter the file's kernels in this problem; a source then needs no manifest"},
     {"kernel", "NAME", FLAG_TEXT, AT(kernel),
-     "Draft for this __global__ function alone, as in 'tiled<float, 32>'"},
+     "Draft for this kernel or function alone, as in 'tiled<float, 32>'"},
     {"grid", "X,Y,Z", FLAG_TEXT, AT(grid),
      "Draft with this grid, as in 'ceil_div(n, 32),ceil_div(m, 32)'"},
     {"block", "X,Y,Z", FLAG_TEXT, AT(block), "Draft with this block, as in 32,8"},
     {"include", "DIR", FLAG_LIST, AT(include_folders),
-     "Look for a .cu's headers in this folder too; can be repeated"},
+     "Look for a source's headers in this folder too; can be repeated"},
+    {"source", "FILE", FLAG_LIST, AT(further_sources),
+     "Draft with this further source, by its path from the file's folder; can be repeated"},
     {0},
 };
 
@@ -36,7 +38,8 @@ int source_draft(const struct source_settings *settings, const struct plugin_fil
 {
     if (!plugin_formats[file->format].is_compiled)
         return error_set(err, ERROR_INVALID,
-                         "%s: a manifest can be drafted only from a .cu; draft one from its source "
+                         "%s: a manifest can be drafted only from a .cu or another source; draft "
+                         "one from its source "
                          "with kgauge init",
                          file->path);
     AUTO(free) char *stem = path_stem(file->path);
@@ -46,7 +49,9 @@ int source_draft(const struct source_settings *settings, const struct plugin_fil
                                     settings->grid,
                                     settings->block,
                                     problem,
-                                    taken};
+                                    taken,
+                                    &settings->further_sources,
+                                    settings->launchers};
     return draft_manifest(&request, draft, err) < 0 ? error_prefix(err, "%s", file->path) : 0;
 }
 
@@ -82,11 +87,44 @@ static void note_launch(const cJSON *variant)
             AUTO(free) char *value = format_value(argument->child ?: argument);
             text_add_item(&args, value);
         }
+        if (json_get(step, "call"))
+            terminal_note("%s/%s is %s(%s)", json_text(variant, "problem"),
+                          json_text(variant, "name"), json_text(step, "call"), text_string(&args));
         if (grid)
             terminal_note("%s/%s is %s<<<(%s), (%s)>>>(%s)", json_text(variant, "problem"),
                           json_text(variant, "name"), json_text(step, "launch"), grid, block,
                           text_string(&args));
     }
+}
+
+static bool calls_gpu_code(const cJSON *manifest)
+{
+    JSON_EACH(variant, json_get(manifest, "variants"))
+        JSON_EACH(step, json_get(variant, "steps"))
+            if (json_get(step, "call") && !json_is(variant, "runs_on", "cpu"))
+                return true;
+    return false;
+}
+
+/* A daemon with no nvcc can still launch the file's kernels. */
+static int draft_for_daemon(struct client *client, struct source_settings settings,
+                            const struct plugin_file *file, const cJSON *problem,
+                            const string_list *taken, struct draft *draft, struct error *err)
+{
+    AUTO(cJSON_Delete) cJSON *reply = NULL;
+    TRY(source_draft(&settings, file, problem, taken, draft, err));
+    if (!calls_gpu_code(draft->manifest))
+        return 0;
+    TRY(client_get(client, "/devices", &reply, err));
+    JSON_EACH(device, json_get(reply, "devices"))
+        if (cJSON_IsTrue(json_get(json_get(json_get(device, "features"), "nvcc"), "available")))
+            return 0;
+    draft_clear(draft);
+    *draft = (struct draft){0};
+    *LIST_ADD(draft->notes) =
+        xstrdup("the daemon's machine has no nvcc, so the file's launchers are not called");
+    settings.launchers = LAUNCHERS_UNUSED;
+    return source_draft(&settings, file, problem, taken, draft, err);
 }
 
 static int enter_problem(struct client *client, const struct source_settings *settings,
@@ -96,7 +134,7 @@ static int enter_problem(struct client *client, const struct source_settings *se
     SCOPED(string_list_clear) string_list taken = {0};
     SCOPED(draft_clear) struct draft draft = {0};
     TRY(source_find_problem(client, settings->problem, &problem, &taken, err));
-    TRY(source_draft(settings, file, problem, &taken, &draft, err));
+    TRY(draft_for_daemon(client, *settings, file, problem, &taken, &draft, err));
     if (draft.gaps.count)
         return error_set(err, ERROR_INVALID,
                          "%s: %s; see kgauge kernels %s, or draft a manifest to mend with kgauge "
@@ -123,7 +161,8 @@ int source_upload_as_json(struct client *client, const struct source_settings *s
                           const char *path, string_list *inputs, cJSON **plugin, struct error *err)
 {
     SCOPED(plugin_file_clear)
-    struct plugin_file file = {path, settings->manifest, &settings->include_folders};
+    struct plugin_file file = {path, settings->manifest, &settings->include_folders,
+                               &settings->further_sources};
     int status = plugin_file_read(&file, err);
     for (size_t i = 0; inputs && i < file.inputs.count; i++)
         *LIST_ADD(*inputs) = xstrdup(file.inputs.items[i]);

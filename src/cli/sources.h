@@ -7,7 +7,8 @@
 
 struct source_settings {
     char *manifest, *problem, *kernel, *grid, *block;
-    string_list include_folders;
+    string_list include_folders, further_sources;
+    enum launcher_use launchers;
 };
 
 /* Groups over a struct source_settings. The second holds the first. */

@@ -1,68 +1,13 @@
 #include "draft/body.h"
 
-#include "model/expr.h"
+#include "draft/translate.h"
+#include "draft/variable.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-
-char *template_param_name(const struct parameter *parameter)
-{
-    char *name = xstrdup(parameter->name);
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    /* The problem's n and a template's N may be two things. */
-    if (strlen(name) == 1 || string_equal(name, "block") || string_equal(name, "warp_size"))
-        string_replace(&name, xasprintf("%s_value", name));
-    return name;
-}
-
-static struct range definition_of(const struct signature *signature, const struct token *word)
-{
-    const struct tokens *all = &signature->outline->tokens;
-    const struct macro *macro = outline_macro(signature->outline, word);
-    struct range own = range_assigned(signature->body, word);
-    if (parameter_find(&signature->parameters, word))
-        return (struct range){0};
-    return macro       ? macro->body
-           : own.first ? own
-                       : range_assigned((struct range){all->first, all->end}, word);
-}
-
-static bool add_constant(const struct signature *signature, struct range range, int depth,
-                         struct text *out)
-{
-    TOKEN_EACH(token, range) {
-        const struct parameter *template = parameter_find(&signature->templates, token);
-        AUTO(free)
-        char *name = template && !template->is_type ? template_param_name(template) : NULL;
-        if (name || token_is(token, "true false")) {
-            text_add(out, name ?: token_is(token, "true") ? "1" : "0");
-        } else if (token->kind == TOKEN_NUMBER && !memchr(token->text, '.', token->length)) {
-            text_printf(out, "%lld", strtoll(token->text, NULL, 0));
-        } else if (token->kind == TOKEN_WORD) {
-            text_add(out, "(");
-            if (depth == DEPTH_LIMIT || out->length > EXPR_LENGTH_LIMIT ||
-                !add_constant(signature, definition_of(signature, token), depth + 1, out))
-                return false;
-            text_add(out, ")");
-        } else {
-            text_printf(out, token_is(token, "( )") ? "%.*s" : " %.*s ", token->length,
-                        token->text);
-        }
-    }
-    return range.first < range.end;
-}
+enum { FOLLOWED_USES = 8 };
 
 char *body_constant(const struct signature *signature, struct range range)
 {
-    SCOPED(text_clear) struct text text = {0};
-    struct error ignored;
-    int64_t value = 0;
-    if (!add_constant(signature, range, 0, &text) || expr_check(text.data, NULL, &ignored) < 0)
-        return NULL;
-    if (expr_evaluate(text.data, &(param_list){0}, &value, &ignored) == 0)
-        return xasprintf("%" PRId64, value);
-    return text_take(&text);
+    return translate((struct translator){signature->all, signature}, range);
 }
 
 bool is_member(const struct token *token, const char *builtin, const char *axis)
@@ -95,26 +40,103 @@ const struct token *index_after(const struct token *word)
     return token_is(next, "[") ? next : NULL;
 }
 
-struct usage body_usage(const struct signature *signature, const struct parameter *pointer)
+static const struct token *statement_start(struct range body, const struct token *token)
 {
-    struct usage usage = {.reads = pointer->is_const};
-    TOKEN_EACH(token, signature->body) {
-        if (pointer->is_const || !pointer->word || !token_equal(token, pointer->word) ||
-            token_is(token - 1, ". ->") || token_is(token + 1, "+="))
+    while (token > body.first && !token_is(token - 1, "; { }"))
+        token--;
+    return token;
+}
+
+static struct usage usage_in(const struct signature *signature, struct range range,
+                             const struct token *word, int depth);
+
+/* A pointer that is given to a kernel, or copied to a variable, is used as that is. */
+static struct usage usage_passed_on(const struct signature *signature, struct range range,
+                                    const struct token *token, int depth)
+{
+    const struct token *value = token - token_is(token - 1, "&"), *copy = value - 2;
+    LIST_EACH(launch, signature->launches)
+        LIST_EACH(parameter, launch->callee->parameters)
+            if (!parameter->is_symbol && depth < DEPTH_LIMIT &&
+                variable_passed(range_item(launch->arguments, parameter->place)) == token)
+                return parameter->is_const ? (struct usage){true}
+                                           : usage_in(launch->callee, launch->callee->body,
+                                                      parameter->word, depth + 1);
+    if (token_is(value - 1, "=") && copy > range.first && token_is(copy - 1, "* __restrict__") &&
+        depth < DEPTH_LIMIT)
+        return usage_in(signature, (struct range){token + 1, range.end}, copy, depth + 1);
+    return (struct usage){.escapes = true};
+}
+
+/* Whether what follows `before` is an argument that one of the file's functions may change. */
+static bool is_passed_by_reference(const struct signature *signature, struct range before)
+{
+    const struct token *open = before.end - 1;
+    while (open > before.first && open + open->span < before.end)
+        open--;
+    const struct signature *callee =
+        token_is(open, "(") ? signature_named(signature->all, open - 1, false) : NULL;
+    for (size_t i = 0; callee && i < callee->parameters.count; i++) {
+        const struct parameter *parameter = &callee->parameters.items[i];
+        if (range_item(range_inside(open), parameter->place).first == before.end)
+            return !parameter->is_const && range_find(parameter->spelling, "&");
+    }
+    return false;
+}
+
+static struct usage usage_at(const struct signature *signature, struct range range,
+                             const struct token *token, int depth)
+{
+    const struct token *open = index_after(token),
+                       *after = open ? open + open->span + 1 : token + 1;
+    struct range before = {statement_start(range, token), token};
+    /* A macro or a function that is assigned to, such as FLOAT4(y[i]), gives a reference. */
+    after += token_is(after, ")") && token_is(after + 1, "=") && token_is(token - 1, "(");
+    after += token_is(after, ".") ? 2 : 0;
+    if (is_in_atomic(token) || range_find(before, "atomic_ref"))
+        return (struct usage){.accumulates = true};
+    if (token_is(token - 1, "&") || (!open && !token_is(token - 1, "*")))
+        return usage_passed_on(signature, range, token, depth);
+    if ((token_is(token - 1, "=") && token_is(token - 3, "&")) ||
+        is_passed_by_reference(signature, before))
+        return (struct usage){.escapes = true};
+    return (struct usage){!token_is(after, "="), token_is(after, "= += -= *= /= |= &= ^= ++ --")};
+}
+
+static struct usage usage_in(const struct signature *signature, struct range range,
+                             const struct token *word, int depth)
+{
+    struct usage usage = {0};
+    int uses = 0;
+    bool was_written = false; /* by an earlier statement */
+    TOKEN_EACH(token, range) {
+        was_written |= usage.writes && token_is(token, ";");
+        if (!word || !token_equal(token, word) || token_is(token - 1, ". ->") ||
+            token_is(token + 1, "+=") ||
+            (token_is(token + 1, "=") && token_is(token - 2, "float double int")))
             continue;
-        const struct token *open = index_after(token),
-                           *after = open ? open + open->span + 1 : token + 1;
-        after += token_is(after, ".") ? 2 : 0;
-        bool changes = token_is(after, "+= -= *= /= |= &= ^= ++ --");
-        if (is_in_atomic(token))
-            usage.accumulates = true;
-        else if (token_is(token - 1, "&") || (!open && !token_is(token - 1, "*")))
-            usage.escapes = true;
-        else if (token_is(after, "="))
-            usage.writes = true;
-        else
-            usage.reads = true;
-        usage.writes |= changes;
+        struct usage more =
+            usage_at(signature, range, token, ++uses > FOLLOWED_USES ? DEPTH_LIMIT : depth);
+        usage.reads_first |= more.reads_first && !was_written;
+        usage.writes |= more.writes;
+        usage.accumulates |= more.accumulates;
+        usage.escapes |= more.escapes;
     }
     return usage;
+}
+
+struct usage body_usage(const struct signature *signature, const struct parameter *pointer)
+{
+    if (pointer->is_const || pointer->is_member)
+        return (struct usage){true, .escapes = !pointer->is_const};
+    return usage_in(signature, signature->body, pointer->word, 0);
+}
+
+bool body_ranges_over(const struct signature *signature, const struct parameter *integer)
+{
+    TOKEN_EACH(token, signature->body)
+        if (integer->word && token_equal(token, integer->word) &&
+            (token_is(token - 1, "< <= *") || token_is(token + 1, "*")))
+            return true;
+    return false;
 }

@@ -40,8 +40,10 @@ static char *param_of(const struct bound_kernel *kernel, const struct factor *fa
     if (!is_one_word(factor->range) || factor->shifts)
         return NULL;
     const struct parameter *parameter = parameter_find(&signature->parameters, factor->range.first);
-    if (parameter_is_integer(parameter))
-        return xstrdup(kernel->values->items[parameter - signature->parameters.items]);
+    if (parameter_is_integer(parameter)) {
+        const char *value = kernel->values->items[parameter - signature->parameters.items];
+        return value && strpbrk(value, "+-/<>?") ? xasprintf("(%s)", value) : xstrdup(value);
+    }
     struct range value = range_assigned(signature->body, factor->range.first);
     if (!value.first || factor->divides || depth == 2)
         return NULL;
@@ -265,6 +267,15 @@ static bool is_first_element(const struct token *word)
     return !token_is(word + 1, "+ +=") && (is_in_atomic(word) || token_is(word - 1, "*"));
 }
 
+/* As in "x + row * cols". */
+static struct range offset_after(const struct token *word)
+{
+    const struct token *end = word + 2;
+    while (end->kind != TOKEN_END && !token_is(end, "; , )"))
+        end += end->span + 1;
+    return (struct range){word + 2, end};
+}
+
 char *body_count(const struct bound_kernel *kernel, const struct parameter *pointer, bool *sure)
 {
     char *count = NULL;
@@ -276,7 +287,9 @@ char *body_count(const struct bound_kernel *kernel, const struct parameter *poin
             break;
         /* After a cast, an index counts elements of another size. */
         AUTO(free)
-        char *own = token_is(token + 1, "[") ? count_of(kernel, range_inside(token + 1), 0) : NULL;
+        char *own = token_is(token + 1, "[")      ? count_of(kernel, range_inside(token + 1), 0)
+                    : token_is(token + 1, "+ +=") ? count_of(kernel, offset_after(token), 0)
+                                                  : NULL;
         count = count ?: xstrdup(own);
         uses++;
         of_first += is_first_element(token);

@@ -1,10 +1,17 @@
+#include "draft/branches.h"
 #include "draft/draft_variant.h"
+#include "draft/entries.h"
+#include "draft/members.h"
+#include "draft/reference.h"
+#include "draft/survey.h"
 #include "model/manifest.h"
 
 #include <ctype.h>
-#include <strings.h>
 
-enum { NAME_LENGTH = 56, SHARED_LETTERS = 4 };
+enum { NAME_LENGTH = 56 };
+
+/* The functions that become variants. */
+typedef LIST(const struct signature *) entry_list;
 
 /* Makes a valid name for a manifest, with "my_" before it if the name is taken. */
 static char *unused_name(const char *wanted, const string_list *taken)
@@ -25,94 +32,107 @@ static void draft_variant_clear(struct draft_variant *drafted)
 {
     string_list_clear(&drafted->values);
     cJSON_Delete(drafted->variant);
+    cJSON_Delete(drafted->names);
 }
 
-static void start_variant(struct draft_variant *drafted, const char *name)
+/* Returns its name. */
+static const char *start_variant(struct draft_variant *drafted, const char *wanted,
+                                 const string_list *taken)
 {
+    AUTO(free) char *name = unused_name(wanted ?: entry_namesake(drafted->signature)->name, taken);
+    drafted->names = drafted->names ?: cJSON_CreateObject();
     drafted->variant = cJSON_CreateObject();
     cJSON_AddStringToObject(drafted->variant, "problem", json_text(drafted->problem, "name"));
     cJSON_AddStringToObject(drafted->variant, "name", name);
+    if (!entry_runs_on_gpu(drafted->signature))
+        cJSON_AddStringToObject(drafted->variant, "runs_on", "cpu");
     cJSON_AddArrayToObject(drafted->variant, "steps");
+    return json_text(drafted->variant, "name");
 }
 
 static void finish_variant(struct draft_variant *drafted)
 {
-    draft_variant_add_launch(drafted);
+    draft_variant_add_step(drafted);
     json_put(drafted->variant, "steps",
              cJSON_DetachItemFromObjectCaseSensitive(drafted->variant, "steps"));
     cJSON_AddItemToArray(json_get(drafted->draft->manifest, "variants"), STEAL(drafted->variant));
 }
 
-/* As in saxpy_simple and saxpy_unrolled, or naive_gemm and tiled_gemm. */
-static bool names_alike(const struct token *a, const struct token *b)
+/* Returns its name. The processor's truth for a GPU's kernel is timed only when a run names it. */
+static const char *add_follower(const struct draft_variant *leader,
+                                const struct signature *function, bool is_reference)
 {
-    int shortest = MIN(a->length, b->length), start = 0, end = 0;
-    while (start < shortest && a->text[start] == b->text[start])
-        start++;
-    while (end < shortest && a->text[a->length - 1 - end] == b->text[b->length - 1 - end])
-        end++;
-    start -=
-        strncasecmp(a->text, "kernel", 6) == 0 && !isdigit((unsigned char)a->text[start]) ? 6 : 0;
-    end -= end >= 6 && strncasecmp(a->text + a->length - 6, "kernel", 6) == 0 ? 6 : 0;
-    return MAX(start, end) >= MIN(SHARED_LETTERS, shortest);
+    SCOPED(draft_variant_clear)
+    struct draft_variant drafted = {leader->request, leader->draft, function, leader->problem,
+                                    .names = cJSON_Duplicate(leader->names, true)};
+    const char *name = start_variant(&drafted, NULL, NULL);
+    draft_variant_follow(&drafted, leader);
+    for (size_t i = 0; is_reference && i < function->parameters.count; i++)
+        if (function->parameters.items[i].is_pointer)
+            string_replace(&drafted.values.items[i],
+                           xstrdup(reference_counterpart(function, &function->parameters.items[i],
+                                                         leader->signature)
+                                       ->name));
+    if (is_reference && entry_runs_on_gpu(leader->signature))
+        cJSON_AddNumberToObject(drafted.variant, "slow_when", 1);
+    draft_variant_clear_outputs(&drafted);
+    finish_variant(&drafted);
+    return name;
 }
 
-static bool share_a_problem(const struct signature *a, const struct signature *b)
+/* Like functions form one problem. Its reference is the file's own for the processor, or else the first. */
+static void add_problem(struct draft_variant *leader, const entry_list *group, bool is_all)
 {
-    bool alike = a->parameters.count == b->parameters.count && names_alike(a->word, b->word);
-    for (size_t i = 0; alike && i < a->parameters.count; i++) {
-        const struct parameter *p = &a->parameters.items[i], *q = &b->parameters.items[i];
-        alike = p->is_pointer == q->is_pointer && p->is_known == q->is_known &&
-                (p->type == q->type || (parameter_is_integer(p) && parameter_is_integer(q)));
-    }
-    return alike;
-}
-
-static const struct signature *first_of_group(const signature_list *all,
-                                              const struct signature *signature)
-{
-    for (const struct signature *other = all->items; other < signature; other++)
-        if (share_a_problem(other, signature))
-            return first_of_group(all, other);
-    return signature;
-}
-
-/* Kernels with like names and parameters form one problem, and the first is its reference. */
-static void add_problem(struct draft_variant *drafted, const signature_list *all, const char *name)
-{
-    const struct signature *first = drafted->signature;
-    AUTO(free) char *reference = unused_name(first->name, NULL);
-    cJSON *problem = draft_variant_invent_problem(drafted, name);
-    cJSON_AddItemToArray(json_get(drafted->draft->manifest, "problems"), problem);
-    drafted->problem = problem;
-    LIST_EACH(signature, *all) {
-        if (first_of_group(all, signature) != first)
-            continue;
-        AUTO(free) char *variant = unused_name(signature->name, NULL);
-        drafted->signature = signature;
-        start_variant(drafted, variant);
-        finish_variant(drafted);
-        if (signature != first)
-            draft_variant_remark(drafted, notes, "it is checked against %s", first->name);
-    }
-    if (drafted->signature != first)
-        cJSON_AddStringToObject(problem, "reference", reference);
+    const struct signature *first = leader->signature, *reference = reference_find(first, is_all);
+    AUTO(free)
+    char *name = unused_name(is_all ? leader->request->stem : entry_namesake(first)->name,
+                             leader->request->taken);
+    cJSON *problem = draft_variant_invent_problem(leader, reference, name);
+    cJSON_AddItemToArray(json_get(leader->draft->manifest, "problems"), problem);
+    leader->problem = problem;
+    const char *truth = start_variant(leader, NULL, NULL);
+    draft_variant_clear_outputs(leader);
+    finish_variant(leader);
+    for (size_t i = 1; i < group->count; i++)
+        add_follower(leader, group->items[i], false);
+    if (reference)
+        truth = add_follower(leader, reference, true);
+    for (size_t i = !reference; i < group->count; i++)
+        *LIST_ADD(leader->draft->notes) = xasprintf(
+            "%s: it is checked against %s", group->items[i]->name, (reference ?: first)->name);
+    if (reference || group->count > 1)
+        cJSON_AddStringToObject(problem, "reference", truth);
     else
-        draft_variant_remark(drafted, notes, "it is unverified until the problem has a reference");
+        draft_variant_remark(leader, notes, "it is unverified until the problem has a reference");
 }
 
-static void invent_all(const struct draft_request *request, const signature_list *all,
+/* Moves the first of the entries, and all that are like any of those moved, to `group`. */
+static void take_group(entry_list *entries, entry_list *group)
+{
+    size_t left = 0;
+    LIST_EACH(entry, *entries) {
+        bool belongs = !group->count;
+        for (size_t i = 0; i < group->count && !belongs; i++)
+            belongs = entries_are_alike(group->items[i], *entry);
+        if (belongs)
+            *LIST_ADD(*group) = *entry;
+        else
+            entries->items[left++] = *entry;
+    }
+    entries->count = left;
+}
+
+static void invent_all(const struct draft_request *request, entry_list *entries,
                        struct draft *draft)
 {
-    bool one_problem = true;
-    LIST_EACH(signature, *all)
-        one_problem &= first_of_group(all, signature) == all->items;
-    LIST_EACH(signature, *all) {
-        SCOPED(draft_variant_clear) struct draft_variant drafted = {request, draft, signature};
-        AUTO(free)
-        char *name = unused_name(one_problem ? request->stem : signature->name, request->taken);
-        if (first_of_group(all, signature) == signature)
-            add_problem(&drafted, all, name);
+    for (size_t total = entries->count; entries->count;) {
+        entry_list group = {0};
+        SCOPED(draft_variant_clear)
+        struct draft_variant leader = {request, draft, *entries->items,
+                                       .names = cJSON_CreateObject()};
+        take_group(entries, &group);
+        add_problem(&leader, &group, group.count == total);
+        free(group.items);
     }
 }
 
@@ -121,33 +141,95 @@ static bool fits(const struct draft_request *request, const struct signature *si
     SCOPED(draft_clear) struct draft trial = {0};
     SCOPED(draft_variant_clear)
     struct draft_variant drafted = {request, &trial, signature, request->problem};
-    start_variant(&drafted, "trial");
+    start_variant(&drafted, "trial", NULL);
     draft_variant_fit(&drafted);
     return !trial.gaps.count;
 }
 
-/* If any kernel fits, those that do not are taken for helpers. */
-static void enter_all(const struct draft_request *request, const signature_list *all,
+/* If any function fits, those that do not are taken for helpers. */
+static void enter_all(const struct draft_request *request, const entry_list *entries,
                       struct draft *draft)
 {
     size_t fitting = 0;
-    LIST_EACH(signature, *all)
-        fitting += fits(request, signature);
-    LIST_EACH(signature, *all) {
+    LIST_EACH(entry, *entries)
+        fitting += fits(request, *entry);
+    LIST_EACH(entry, *entries) {
         SCOPED(draft_variant_clear)
-        struct draft_variant drafted = {request, draft, signature, request->problem};
-        if (fitting && !fits(request, signature)) {
+        struct draft_variant drafted = {request, draft, *entry, request->problem};
+        if (fitting && !fits(request, *entry)) {
             draft_variant_remark(&drafted, notes,
                                  "it is left out, since its parameters do not fit");
             continue;
         }
-        bool by_file = all->count == 1 && !request->kernel;
-        AUTO(free)
-        char *name = unused_name(by_file ? request->stem : signature->name, request->taken);
-        start_variant(&drafted, name);
+        start_variant(&drafted, entries->count == 1 && !request->kernel ? request->stem : NULL,
+                      request->taken);
         draft_variant_fit(&drafted);
         finish_variant(&drafted);
     }
+}
+
+static bool calls_launcher(const struct draft_request *request, const struct signature *function)
+{
+    if (request->grid || request->block || request->launchers == LAUNCHERS_UNUSED ||
+        !entry_is_launcher(function))
+        return false;
+    return !request->problem ||
+           (fits(request, function) &&
+            (request->launchers == LAUNCHERS_CALLED || !entry_only_launches(function) ||
+             !fits(request, function->launches.items->callee)));
+}
+
+/* The launchers, and the kernels that none of those launches. */
+static void find_gpu_entries(const struct draft_request *request, const struct signatures *all,
+                             entry_list *entries)
+{
+    AUTO(free) bool *is_entry = xcalloc(all->count + 1, sizeof(bool));
+    LIST_EACH(function, *all)
+        is_entry[function - all->items] =
+            function->kind == FUNCTION_KERNEL || calls_launcher(request, function);
+    LIST_EACH(function, *all)
+        LIST_EACH(launch, function->launches)
+            is_entry[launch->callee - all->items] &= !is_entry[function - all->items];
+    LIST_EACH(function, *all)
+        if (is_entry[function - all->items])
+            *LIST_ADD(*entries) = function;
+}
+
+/* In a file with no kernels, every function that takes buffers, unless another such function calls it. */
+static void find_plain_entries(const struct signatures *all, bool with_references,
+                               entry_list *entries)
+{
+    LIST_EACH(function, *all)
+        if (entry_is_callable(function) &&
+            !(function->site.caller && entry_is_callable(function->site.caller)) &&
+            (with_references || !reference_is_named_so(function)))
+            *LIST_ADD(*entries) = function;
+}
+
+static void find_entries(const struct draft_request *request, const struct signatures *all,
+                         struct range chosen, entry_list *entries)
+{
+    LIST_EACH(function, *all)
+        if (signature_is_chosen(function, chosen) && function->kind != FUNCTION_DEVICE)
+            *LIST_ADD(*entries) = function;
+    if (request->kernel)
+        return;
+    find_gpu_entries(request, all, entries);
+    if (!entries->count)
+        find_plain_entries(all, request->problem, entries);
+    if (!entries->count)
+        find_plain_entries(all, true, entries);
+}
+
+static void point_to_recording(struct draft *draft)
+{
+    bool is_unsure = draft->gaps.count;
+    LIST_EACH(note, draft->notes)
+        is_unsure |= strstr(*note, "is a guess") != NULL;
+    if (is_unsure)
+        *LIST_ADD(draft->notes) =
+            xstrdup("kgauge record -- PROGRAM takes the real launches and data from a "
+                    "program that runs, with nothing to guess");
 }
 
 static cJSON *start_manifest(const struct draft_request *request)
@@ -157,6 +239,10 @@ static cJSON *start_manifest(const struct draft_request *request)
     const char *problem = json_text(request->problem, "name");
     AUTO(free) char *both = xasprintf("%.28s-%.28s", problem ?: "", stem);
     cJSON_AddStringToObject(manifest, "name", problem ? both : stem);
+    if (request->further_sources && request->further_sources->count)
+        json_put(manifest, "sources",
+                 cJSON_CreateStringArray((const char *const *)request->further_sources->items,
+                                         (int)request->further_sources->count));
     if (!problem)
         cJSON_AddArrayToObject(manifest, "problems");
     cJSON_AddArrayToObject(manifest, "variants");
@@ -165,17 +251,33 @@ static cJSON *start_manifest(const struct draft_request *request)
 
 int draft_manifest(const struct draft_request *request, struct draft *draft, struct error *err)
 {
-    SCOPED(outline_clear) struct outline outline = outline_read(request->source);
-    SCOPED(tokens_clear) struct tokens chosen = tokens_read(request->kernel ?: "");
-    SCOPED(signature_list_clear) signature_list all = {0};
+    AUTO(free) char *source = source_without_dead_branches(request->source);
+    SCOPED(outline_clear) struct outline outline = outline_read(source);
+    SCOPED(tokens_clear) struct tokens name = tokens_read(request->kernel ?: "");
+    SCOPED(signatures_clear) struct signatures all = {0};
+    struct range chosen = {name.first, name.end};
+    entry_list entries = {0};
     const char *first_type = json_text(json_first(json_get(request->problem, "buffers")), "type");
-    signatures_find(&outline, (struct range){chosen.first, chosen.end},
-                    MAX(enum_find(dtype_names, first_type ?: "f32"), 0), &all);
-    if (!all.count)
-        return error_set(err, ERROR_INVALID, "it defines no __global__ function%s%s",
-                         request->kernel ? " named " : "", request->kernel ?: "");
+    signatures_find(&outline, chosen, MAX(enum_find(dtype_names, first_type ?: "f32"), 0), &all);
+    if (strstr(source, "__constant__"))
+        LIST_EACH(function, all)
+            if (function->kind == FUNCTION_KERNEL || function->launches.count)
+                members_add_constants(function);
+    find_entries(request, &all, chosen, &entries);
+    if (!entries.count)
+        return error_set(err, ERROR_INVALID,
+                         "it defines no __global__ function%s%s, and no other %s",
+                         request->kernel ? " named " : "", request->kernel ?: "",
+                         request->kernel ? "of that name" : "that takes pointers to numbers");
+    bool is_for_gpu = entry_runs_on_gpu(*entries.items);
     draft->manifest = start_manifest(request);
-    (request->problem ? enter_all : invent_all)(request, &all, draft);
+    if (request->problem)
+        enter_all(request, &entries, draft);
+    else
+        invent_all(request, &entries, draft);
+    if (is_for_gpu)
+        point_to_recording(draft);
+    free(entries.items);
     return 0;
 }
 

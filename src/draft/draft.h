@@ -1,15 +1,24 @@
-/* A first manifest for a .cu, from its kernels' signatures and the shape of their code. */
+/* A first manifest for a source, from what its host code does, or else from the shape of its kernels. */
 #pragma once
 
 #include "base/json.h"
 
+/* What becomes of a host function that launches kernels. */
+enum launcher_use {
+    LAUNCHERS_IF_NEEDED, /* it is called where one launch step cannot do the same */
+    LAUNCHERS_CALLED,
+    LAUNCHERS_UNUSED,
+};
+
 struct draft_request {
-    const char *stem;         /* of the file's name */
-    const char *source;       /* with its headers */
-    const char *kernel;       /* the one to take, perhaps with template arguments; NULL for all */
-    const char *grid, *block; /* expressions with commas between; NULL to guess */
+    const char *stem;   /* of the file's name */
+    const char *source; /* with its headers and further sources */
+    const char *kernel; /* the function to take, perhaps with template arguments; NULL for all */
+    const char *grid, *block; /* expressions with commas between; NULL to find them */
     const cJSON *problem;     /* the definition of the one to enter; NULL to draft new ones */
     const string_list *taken; /* names to avoid: its variants', or with no problem, problems' */
+    const string_list *further_sources;
+    enum launcher_use launchers;
 };
 
 struct draft {

@@ -1,4 +1,4 @@
-/* Matching a kernel's parameters to those of a problem that exists. */
+/* Matching a function's parameters to those of a problem that exists. */
 #include "draft/draft_variant.h"
 
 #include <strings.h>
@@ -77,7 +77,9 @@ static void match(struct draft_variant *drafted, bool by_name)
         const struct parameter *parameter = &parameters->items[i];
         char **value = &drafted->values.items[i];
         *value = *value ?: xstrdup(choose(drafted, parameter, by_name));
-        if (by_name || *value)
+        if (by_name && !*value)
+            *value = draft_variant_name_block(drafted, parameter);
+        if (by_name || *value || parameter->is_stream)
             continue;
         draft_variant_remark(
             drafted, gaps, "nothing in %s suits its parameter %s%s",
@@ -85,6 +87,38 @@ static void match(struct draft_variant *drafted, bool by_name)
             parameter->is_known || parameter->is_void
                 ? ""
                 : ", whose type is not a known number (a header may need --include)");
+    }
+}
+
+static void add_constraint(struct draft_variant *drafted, const char *constraint)
+{
+    cJSON *list = json_get(drafted->variant, "constraints")
+                      ?: cJSON_AddArrayToObject(drafted->variant, "constraints");
+    cJSON_AddItemToArray(list, cJSON_CreateString(constraint));
+}
+
+/* Where a size bounds the index of a pointer to vectors, it counts vectors, and the problem's counts numbers. */
+static void count_vectors(struct draft_variant *drafted, const struct parameter *pointer)
+{
+    bool sure;
+    AUTO(free)
+    char *count =
+        body_count(&(struct bound_kernel){drafted->signature, &drafted->values}, pointer, &sure);
+    if (!count)
+        draft_variant_remark(
+            drafted, notes,
+            "%s points to vectors, and that its sizes count single numbers is a guess",
+            pointer->name);
+    for (size_t i = 0; count && i < drafted->values.count; i++) {
+        if (!parameter_is_integer(&drafted->signature->parameters.items[i]) ||
+            !string_equal(drafted->values.items[i], count) || strchr(count, '/'))
+            continue;
+        AUTO(free) char *whole = xasprintf("%s %% %d == 0", count, pointer->lanes);
+        add_constraint(drafted, whole);
+        string_replace(&drafted->values.items[i], xasprintf("%s / %d", count, pointer->lanes));
+        draft_variant_remark(drafted, notes, "%s counts vectors, so it is passed as %s",
+                             drafted->signature->parameters.items[i].name,
+                             drafted->values.items[i]);
     }
 }
 
@@ -99,14 +133,12 @@ static void tie_sizes(struct draft_variant *drafted)
         if (!given || is_used(drafted, param->string) || !is_size(drafted, param->string))
             continue;
         AUTO(free) char *tie = xasprintf("%s == %s", param->string, given);
-        cJSON *ties = json_get(drafted->variant, "constraints")
-                          ?: cJSON_AddArrayToObject(drafted->variant, "constraints");
-        cJSON_AddItemToArray(ties, cJSON_CreateString(tie));
+        add_constraint(drafted, tie);
     }
 }
 
 /* An out buffer starts with arbitrary contents, so a kernel that adds to it needs it zeroed. */
-static void clear_outputs(struct draft_variant *drafted)
+void draft_variant_clear_outputs(struct draft_variant *drafted)
 {
     const parameter_list *parameters = &drafted->signature->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
@@ -115,7 +147,7 @@ static void clear_outputs(struct draft_variant *drafted)
             !json_is(json_find(json_get(drafted->problem, "buffers"), "name", name), "role", "out"))
             continue;
         struct usage usage = body_usage(drafted->signature, &parameters->items[i]);
-        if (!usage.accumulates && !usage.reads)
+        if (!usage.accumulates && !usage.reads_first)
             continue;
         cJSON *step = cJSON_CreateObject();
         cJSON_AddStringToObject(step, "memset", name);
@@ -137,5 +169,8 @@ void draft_variant_fit(struct draft_variant *drafted)
                                  json_text(buffer, "name"), json_text(buffer, "type"),
                                  json_text(buffer, "role"));
     tie_sizes(drafted);
-    clear_outputs(drafted);
+    draft_variant_clear_outputs(drafted);
+    LIST_EACH(parameter, drafted->signature->parameters)
+        if (parameter->is_pointer && parameter->lanes > 1 && !parameter->is_symbol)
+            count_vectors(drafted, parameter);
 }

@@ -1,114 +1,82 @@
-/* A new problem, from one kernel. */
+/* A new problem, from one function. */
 #include "draft/draft_variant.h"
 
 #include "base/codec.h"
+#include "draft/reference.h"
+#include "draft/variable.h"
 
-#include <strings.h>
-
-static const char *usual_scalar(const struct parameter *parameter)
+/* A reference's plain loops often show what a kernel's casts hide. Returns whether it takes the pointer. */
+static bool find_usage(const struct signature *entry, const struct signature *reference,
+                       const struct parameter *pointer, struct usage *usage)
 {
-    return strncasecmp(parameter->name, "eps", 3) == 0 ? "0.00001" : "2";
-}
-
-static void name_values(struct draft_variant *drafted)
-{
-    LIST_EACH(parameter, drafted->signature->parameters) {
-        bool is_float =
-            parameter->is_known && !parameter->is_pointer && !parameter_is_integer(parameter);
-        *LIST_ADD(drafted->values) =
-            !parameter->is_known ? NULL
-                                 : xstrdup(is_float ? usual_scalar(parameter) : parameter->name);
-        if (is_float)
-            draft_variant_remark(drafted, notes, "%s is passed as %s", parameter->name,
-                                 usual_scalar(parameter));
-        if (!parameter->is_known)
-            draft_variant_remark(drafted, gaps, "%s is not a number or a pointer to numbers",
-                                 parameter->name);
+    *usage = body_usage(entry, pointer);
+    for (size_t i = 0; reference && i < reference->parameters.count; i++) {
+        const struct parameter *own = &reference->parameters.items[i];
+        if (!own->is_pointer || reference_counterpart(reference, own, entry) != pointer)
+            continue;
+        struct usage plain = body_usage(reference, own);
+        if (!plain.escapes && !pointer->is_const && !usage->accumulates)
+            *usage = plain;
+        return true;
     }
+    return !reference;
 }
 
-/* Threads that stop at n / 4 take four elements each, so the buffers most likely hold n. */
-static void drop_divisor(char *size)
+static bool starts_as_zeros(const struct signature *function, const struct parameter *pointer)
 {
-    char *sign = size ? strstr(size, " / ") : NULL;
-    if (sign && !strchr(sign, '*'))
-        *sign = '\0';
+    struct range argument = range_item(function->site.arguments, pointer->place);
+    return variable_allocation(function->site.caller, argument).is_zeroed;
 }
 
-/* A buffer's size is what the grid covers, or else the product of the kernel's whole-number
- * parameters, or else a new parameter. */
-static char *whole_size(const struct bound_kernel *kernel, cJSON *params)
+/* As whole numbers do beside floats. */
+static bool may_hold_indexes(const struct signature *function, const struct parameter *pointer)
 {
-    struct text size = {0};
-    for (const char *const *axis = (const char *[]){"z", "y", "x", NULL}; *axis; axis++) {
-        bool by_threads = false;
-        AUTO(free) char *span = body_span(kernel->signature, *axis, &by_threads);
-        SCOPED(extent_clear) struct extent extent = body_extent(kernel, *axis);
-        drop_divisor(extent.limit);
-        if (extent.limit && (span || by_threads))
-            text_printf(&size, "%s%s", size.length ? " * " : "", extent.limit);
-    }
-    if (size.length)
-        return size.data;
-    JSON_EACH(param, params)
-        text_printf(&size, "%s%s", size.length ? " * " : "", param->string);
-    if (!size.length)
-        cJSON_AddNumberToObject(params, "n", 1);
-    return size.data ?: xstrdup("n");
-}
-
-static char *count_elements(struct draft_variant *drafted, const struct parameter *pointer,
-                            const char *size)
-{
-    struct bound_kernel kernel = {drafted->signature, &drafted->values};
-    bool sure = false;
-    char *count = body_count(&kernel, pointer, &sure) ?: xstrdup(size);
-    if (pointer->lanes > 1)
-        string_replace(&count, xasprintf("%d * %s", pointer->lanes, count));
-    else if (!sure)
-        drop_divisor(count);
-    if (!sure)
-        draft_variant_remark(drafted, notes, "the count of %s, %s, is a guess", pointer->name,
-                             count);
-    return count;
-}
-
-static cJSON *invent_buffer(struct draft_variant *drafted, const struct parameter *pointer,
-                            const char *size)
-{
-    struct usage usage = body_usage(drafted->signature, pointer);
-    AUTO(free) char *elements = count_elements(drafted, pointer, size);
-    bool both = usage.accumulates || usage.escapes || (usage.reads && usage.writes);
-    cJSON *buffer = cJSON_CreateObject();
-    cJSON_AddStringToObject(buffer, "name", pointer->name);
-    cJSON_AddStringToObject(buffer, "type", dtype_names[pointer->type]);
-    json_put(buffer, "count", expression_json(elements));
-    cJSON_AddStringToObject(buffer, "role", both ? "inout" : usage.writes ? "out" : "in");
-    if (usage.accumulates)
-        cJSON_AddStringToObject(buffer, "fill", "zeros");
-    return buffer;
-}
-
-static bool sizes_a_buffer(const cJSON *problem, const char *name)
-{
-    JSON_EACH(buffer, json_get(problem, "buffers"))
-        if (expression_names(json_text(buffer, "count") ?: "", name))
-            return true;
+    LIST_EACH(other, function->parameters)
+        if (other->is_pointer && other->is_known && dtype_is_float(other->type))
+            return !dtype_is_float(pointer->type) && dtype_size(pointer->type) > 1;
     return false;
 }
 
-/* Chooses the sizes' defaults so that their product is about a million elements. */
-static void set_defaults(struct draft_variant *drafted, cJSON *problem)
+static cJSON *invent_buffer(struct draft_variant *drafted, const struct signature *reference,
+                            const struct parameter *pointer, const char *count)
 {
-    static const double by_sizes[] = {1, 1 << 20, 1024, 256, 32, 16};
-    size_t sizes = 0;
-    JSON_EACH(param, json_get(problem, "params"))
-        sizes += sizes_a_buffer(problem, param->string);
-    JSON_EACH(param, json_get(problem, "params"))
-        if (sizes_a_buffer(problem, param->string))
-            cJSON_SetNumberHelper(param, by_sizes[MIN(sizes, ARRAY_SIZE(by_sizes) - 1)]);
-        else
-            draft_variant_remark(drafted, notes, "%s is passed as 1", param->string);
+    struct usage usage;
+    bool is_compared = find_usage(drafted->signature, reference, pointer, &usage);
+    const char *role = usage.accumulates || usage.escapes || (usage.reads_first && usage.writes)
+                           ? "inout"
+                       : usage.writes ? "out"
+                                      : "in";
+    cJSON *buffer = cJSON_CreateObject();
+    role = is_compared || string_equal(role, "in") ? role : "scratch";
+    cJSON_AddStringToObject(buffer, "name", pointer->name);
+    cJSON_AddStringToObject(buffer, "type", dtype_names[pointer->type]);
+    json_put(buffer, "count", expression_json(count ?: "1"));
+    cJSON_AddStringToObject(buffer, "role", role);
+    if (usage.accumulates ||
+        (string_equal(role, "inout") && starts_as_zeros(drafted->signature, pointer)))
+        cJSON_AddStringToObject(buffer, "fill", "zeros");
+    if (string_equal(role, "scratch"))
+        draft_variant_remark(drafted, notes, "%s is not checked, since %s does not take it",
+                             pointer->name, reference->name);
+    else if (usage.escapes && !usage.accumulates)
+        draft_variant_remark(drafted, notes, "the role of %s, inout, is a guess", pointer->name);
+    else if (string_equal(role, "in") && may_hold_indexes(drafted->signature, pointer))
+        draft_variant_remark(drafted, notes, "if %s holds indexes, give its fill their range",
+                             pointer->name);
+    return buffer;
+}
+
+/* A name that only shapes the launch is left to the variant. */
+static bool is_the_problems(const struct draft_variant *drafted, const string_list *counts,
+                            const char *name)
+{
+    for (size_t i = 0; i < counts->count; i++)
+        if (expression_names(counts->items[i] ?: "", name) ||
+            (parameter_is_integer(&drafted->signature->parameters.items[i]) &&
+             expression_names(drafted->values.items[i], name) &&
+             !(drafted->signature->launches.count && name_has(name, "block thread"))))
+            return true;
+    return false;
 }
 
 /* Counts the bytes that a launch moves: each buffer once, and an inout buffer twice. */
@@ -118,6 +86,8 @@ static char *count_bytes(const cJSON *problem)
     struct text sum = {0};
     JSON_EACH(buffer, json_get(problem, "buffers")) {
         AUTO(free) char *count = count_expression(buffer);
+        if (json_is(buffer, "role", "scratch"))
+            continue;
         size_t bytes = dtype_size(enum_find(dtype_names, json_text(buffer, "type")));
         cJSON *term = json_get(by_count, count) ?: cJSON_AddNumberToObject(by_count, count, 0);
         cJSON_SetNumberHelper(term, term->valuedouble +
@@ -131,22 +101,30 @@ static char *count_bytes(const cJSON *problem)
     return sum.data;
 }
 
-cJSON *draft_variant_invent_problem(struct draft_variant *drafted, const char *name)
+cJSON *draft_variant_invent_problem(struct draft_variant *drafted,
+                                    const struct signature *reference, const char *name)
 {
+    SCOPED(string_list_clear) string_list counts = {0};
     cJSON *problem = cJSON_CreateObject();
     cJSON_AddStringToObject(problem, "name", name);
     cJSON *params = cJSON_AddObjectToObject(problem, "params");
     cJSON *buffers = cJSON_AddArrayToObject(problem, "buffers");
-    name_values(drafted);
-    LIST_EACH(parameter, drafted->signature->parameters)
-        if (parameter_is_integer(parameter))
-            cJSON_AddNumberToObject(params, parameter->name, 1);
-    AUTO(free)
-    char *size = whole_size(&(struct bound_kernel){drafted->signature, &drafted->values}, params);
-    LIST_EACH(parameter, drafted->signature->parameters)
+    bool has_output = false;
+    draft_variant_find_sizes(drafted, &counts);
+    JSON_EACH(known, drafted->names)
+        if (is_the_problems(drafted, &counts, known->string))
+            cJSON_AddNumberToObject(params, known->string, known->valuedouble);
+    for (size_t i = 0; i < counts.count; i++) {
+        const struct parameter *parameter = &drafted->signature->parameters.items[i];
         if (parameter->is_known && parameter->is_pointer)
-            cJSON_AddItemToArray(buffers, invent_buffer(drafted, parameter, size));
-    set_defaults(drafted, problem);
+            cJSON_AddItemToArray(buffers,
+                                 invent_buffer(drafted, reference, parameter, counts.items[i]));
+    }
+    JSON_EACH(buffer, buffers)
+        has_output |= !json_is(buffer, "role", "in");
+    if (!has_output && drafted->signature->kind == FUNCTION_HOST)
+        draft_variant_remark(drafted, notes,
+                             "it writes to no buffer, and a value that it returns is not checked");
     AUTO(free) char *bytes = count_bytes(problem);
     json_put(problem, "bytes", bytes ? expression_json(bytes) : NULL);
     return problem;

@@ -1,6 +1,8 @@
-/* The step that launches a kernel: its name, its shape and its arguments. */
+/* A launch's grid, block and shared memory: the file's own, or else a guess from the kernel's code. */
 #include "draft/draft_variant.h"
-#include "model/expr.h"
+#include "draft/members.h"
+#include "draft/translate.h"
+#include "draft/variable.h"
 
 enum { AXES = 3, THREADS_LIMIT = 1024 };
 
@@ -10,7 +12,7 @@ struct shape {
     int axes;
     char *span[AXES]; /* see body_span() */
     bool by_threads[AXES];
-    string_list block, grid;
+    string_list block, grid, shared;
 };
 
 static void shape_clear(struct shape *shape)
@@ -19,69 +21,7 @@ static void shape_clear(struct shape *shape)
         free(shape->span[axis]);
     string_list_clear(&shape->block);
     string_list_clear(&shape->grid);
-}
-
-/* Evaluates an expression with the defaults of the problem and the variant; -1 if that fails. */
-static int64_t value_of(const struct draft_variant *drafted, const char *expression)
-{
-    SCOPED(params_clear) param_list names = {0};
-    struct error ignored;
-    int64_t value = -1;
-    JSON_EACH(param, json_get(drafted->problem, "params"))
-        params_set(&names, param->string, (int64_t)param->valuedouble);
-    JSON_EACH(param, json_get(drafted->variant, "params"))
-        params_set(&names, param->string, (int64_t)param->valuedouble);
-    return expression && expr_evaluate(expression, &names, &value, &ignored) == 0 ? value : -1;
-}
-
-/* Makes a template's parameter one of the variant's, passed as the macro KGAUGE_NAME. A macro of
- * the parameter's own name would replace it in the template's heading too. */
-static void add_tuning(struct draft_variant *drafted, const struct parameter *parameter, bool flat,
-                       struct text *name)
-{
-    AUTO(free) char *param = template_param_name(parameter);
-    AUTO(free) char *macro = xasprintf("KGAUGE_%s", parameter->name);
-    AUTO(free) char *given = body_constant(drafted->signature, parameter->value);
-    int64_t value = value_of(drafted, given);
-    if (value < 0) {
-        bool threads = strstr(param, "block") || strstr(param, "thread");
-        value = range_find(parameter->spelling, "bool") ? 0 : !flat ? 16 : threads ? 256 : 4;
-        draft_variant_remark(drafted, notes, "%s is taken as %d", parameter->name, (int)value);
-    }
-    cJSON_AddNumberToObject(json_object_in(drafted->variant, "params"), param, (double)value);
-    cJSON_AddStringToObject(json_object_in(drafted->variant, "defines"), macro, param);
-    text_add(name, macro);
-}
-
-/* For a template argument that no parameter can stand for, such as an enumerator. */
-static void add_as_written(struct draft_variant *drafted, const struct parameter *parameter,
-                           struct text *name)
-{
-    TOKEN_EACH(token, parameter->value)
-        text_add_bytes(name, token->text, token->length);
-    if (parameter->value.first < parameter->value.end)
-        return;
-    text_add(name, parameter->name);
-    draft_variant_remark(drafted, gaps, "give its template's %s a value, with --kernel",
-                         parameter->name);
-}
-
-static char *instance_name(struct draft_variant *drafted, bool flat)
-{
-    const parameter_list *templates = &drafted->signature->templates;
-    struct text name = {0};
-    text_add(&name, drafted->signature->name);
-    LIST_EACH(parameter, *templates) {
-        text_add(&name, parameter == templates->items ? "<" : ", ");
-        if (parameter->is_type)
-            text_add(&name, dtype_spelling(parameter->type));
-        else if (parameter->is_known)
-            add_tuning(drafted, parameter, flat, &name);
-        else
-            add_as_written(drafted, parameter, &name);
-    }
-    text_add(&name, templates->count ? ">" : "");
-    return name.data;
+    string_list_clear(&shape->shared);
 }
 
 static void split_expressions(const char *text, string_list *list)
@@ -95,37 +35,6 @@ static void split_expressions(const char *text, string_list *list)
         *LIST_ADD(*list) = xstrndup(start, at - start);
         start = *at ? at + 1 : NULL;
     }
-}
-
-/* The sizes in dim3(16, 16), or in the "dim3 name(16, 16)" that a name stands for. */
-static struct range dimensions_of(const struct signature *signature, struct range block)
-{
-    if (token_is(block.first, "dim3"))
-        return range_inside(block.first + 1);
-    TOKEN_EACH(token, signature->outline->tokens) {
-        if (!token_equal(token, block.first) || !token_is(token - 1, "dim3 ,"))
-            continue;
-        const struct token *open = token + 1 + token_is(token + 1, "=");
-        open += token_is(open, "dim3");
-        if (token_is(open, "( {"))
-            return range_inside(open);
-    }
-    return block;
-}
-
-static void copy_hosts_block(const struct draft_variant *drafted, string_list *block)
-{
-    struct range list = drafted->signature->configuration, grid, item;
-    if (!range_next_item(&list, &grid) || !range_next_item(&list, &item))
-        return;
-    list = dimensions_of(drafted->signature, item);
-    bool sound = true;
-    while (range_next_item(&list, &item)) {
-        char *size = *LIST_ADD(*block) = body_constant(drafted->signature, item);
-        sound &= value_of(drafted, size) > 0 && block->count <= AXES;
-    }
-    if (!sound)
-        string_list_clear(block);
 }
 
 static char *launch_bound(const struct signature *signature)
@@ -145,7 +54,7 @@ static void guess_block(const struct draft_variant *drafted, struct shape *shape
                                                         : 1;
     for (int axis = 0; axis < axes && axes > 1; axis++) {
         const char *span = shape->by_threads[axis] ? NULL : shape->span[axis];
-        bool fits = span && value_of(drafted, span) <= 32;
+        bool fits = span && draft_variant_value(drafted, span) <= 32;
         *LIST_ADD(shape->block) = xstrdup(fits ? span : axes == 2 ? "16" : "8");
     }
     if (axes > 1)
@@ -154,7 +63,11 @@ static void guess_block(const struct draft_variant *drafted, struct shape *shape
     if (!size && shape->span[0] && !shape->by_threads[0])
         size = shape->span[1] ? xasprintf("%s * %s", shape->span[0], shape->span[1])
                               : xstrdup(shape->span[0]);
-    if (value_of(drafted, size) < 1 || value_of(drafted, size) > THREADS_LIMIT)
+    LIST_EACH(parameter, signature->templates)
+        if (!size && !parameter->is_type && name_has(parameter->name, "threads"))
+            size = template_param_name(parameter);
+    if (draft_variant_value(drafted, size) < 1 ||
+        draft_variant_value(drafted, size) > THREADS_LIMIT)
         string_replace(&size, xstrdup("256"));
     *LIST_ADD(shape->block) = size;
 }
@@ -176,8 +89,9 @@ static char *guess_extent(const struct draft_variant *drafted, const struct shap
     bool block_a_row = shape->axes == 1 && !shape->span[0] && !shape->by_threads[0];
     JSON_EACH(buffer, json_get(drafted->problem, "buffers")) {
         AUTO(free) char *count = count_expression(buffer);
-        if (shape->axes > 1 ? !json_is(buffer, "role", "in")
-                            : value_of(drafted, count) > value_of(drafted, extent))
+        if (shape->axes > 1
+                ? !json_is(buffer, "role", "in")
+                : draft_variant_value(drafted, count) > draft_variant_value(drafted, extent))
             string_replace(&extent, STEAL(count));
     }
     const char *star = extent ? strstr(extent, " * ") : NULL;
@@ -201,7 +115,8 @@ static char *guess_blocks(struct draft_variant *drafted, const struct shape *sha
     SCOPED(text_clear) struct text share = {0};
     extent.limit = extent.limit ?: guess_extent(drafted, shape, axis);
     if (shape->by_threads[axis] && (size_t)axis < shape->block.count)
-        text_printf(&share, " * %s", shape->block.items[axis]);
+        text_printf(&share, strpbrk(shape->block.items[axis], "+-/<>?") ? " * (%s)" : " * %s",
+                    shape->block.items[axis]);
     if (shape->span[axis])
         text_printf(&share, " * %s", shape->span[axis]);
     text_add(&share, text_string(&extent.times));
@@ -214,79 +129,211 @@ static char *guess_blocks(struct draft_variant *drafted, const struct shape *sha
     return blocks;
 }
 
-static void find_shape(struct draft_variant *drafted, struct shape *shape)
+/* Names that the host passes to the kernel stand for what the draft passes there. Returns whether all of its
+ * whole numbers are passed so, each by a name of its own. */
+static bool bind_passed_names(const struct draft_variant *drafted, cJSON *given)
 {
-    for (int axis = 0; axis < AXES; axis++)
-        shape->span[axis] =
-            body_span(drafted->signature, axis_names[axis], &shape->by_threads[axis]);
-    if (drafted->request->block)
-        split_expressions(drafted->request->block, &shape->block);
-    else
-        copy_hosts_block(drafted, &shape->block);
-    if (!shape->block.count)
-        guess_block(drafted, shape);
-    make_block_tunable(drafted, shape);
-    if (drafted->request->grid)
-        split_expressions(drafted->request->grid, &shape->grid);
-    for (int axis = 0; axis < shape->axes && !drafted->request->grid; axis++)
-        *LIST_ADD(shape->grid) = guess_blocks(drafted, shape, axis);
+    const struct signature *kernel = drafted->signature;
+    bool all = true;
+    for (size_t i = 0; i < kernel->parameters.count; i++) {
+        const struct parameter *parameter = &kernel->parameters.items[i];
+        if (!parameter_is_integer(parameter))
+            continue;
+        const struct token *word =
+            variable_passed(range_item(kernel->site.arguments, parameter->place));
+        AUTO(free) char *name = word ? token_copy(word) : NULL;
+        bool is_new =
+            name && drafted->values.items[i] && !parameter->is_member && !json_get(given, name);
+        if (is_new)
+            cJSON_AddStringToObject(given, name, drafted->values.items[i]);
+        all &= is_new;
+    }
+    LIST_EACH(parameter, kernel->templates) {
+        AUTO(free)
+        char *name = variable_passed(parameter->value)
+                         ? token_copy(variable_passed(parameter->value))
+                         : NULL;
+        AUTO(free) char *param = template_param_name(parameter);
+        if (name && json_get(json_get(drafted->variant, "params"), param) && !json_get(given, name))
+            cJSON_AddStringToObject(given, name, param);
+    }
+    return all;
+}
+
+static void read_sizes(const struct draft_variant *drafted, struct translator translator,
+                       size_t place, string_list *sizes)
+{
+    bool sound = true;
+    translate_dimensions(translator, range_item(drafted->signature->site.configuration, place),
+                         sizes);
+    LIST_EACH(size, *sizes)
+        sound &= draft_variant_value(drafted, *size) > 0;
+    if (!sound)
+        string_list_clear(sizes);
+}
+
+static bool follows_the_problem(const struct draft_variant *drafted, const string_list *sizes)
+{
+    JSON_EACH(param, json_get(drafted->problem, "params"))
+        LIST_EACH(size, *sizes)
+            if (expression_names(*size, param->string))
+                return true;
+    return false;
+}
+
+/* As in "i += gridDim.x * blockDim.x". Any grid then covers any size. */
+static bool strides_over_grid(const struct signature *kernel)
+{
+    return body_uses(kernel, "gridDim", "x") && range_find(kernel->body, "for while") &&
+           !body_uses(kernel, "blockIdx", "y z");
+}
+
+/* Reads the file's own launch. Unless the buffers are the program's too, its grid must cover other sizes. */
+static void read_hosts_shape(const struct draft_variant *drafted, struct shape *host)
+{
+    const struct signature *kernel = drafted->signature;
+    AUTO(cJSON_Delete) cJSON *given = cJSON_CreateObject();
+    struct translator translator = {kernel->all, .names = drafted->names};
+    bool is_bound = bind_passed_names(drafted, given);
+    if (!drafted->is_observed)
+        translator = (struct translator){kernel->all, kernel->site.caller, given};
+    read_sizes(drafted, translator, 0, &host->grid);
+    read_sizes(drafted, translator, 1, &host->block);
+    read_sizes(drafted, translator, 2, &host->shared);
+    if (!host->block.count || (!drafted->is_observed && !strides_over_grid(kernel) &&
+                               !(is_bound && follows_the_problem(drafted, &host->grid))))
+        string_list_clear(&host->grid);
+    if (!host->block.count)
+        read_sizes(drafted, (struct translator){kernel->all}, 1, &host->block);
 }
 
 /* Guesses the size of an extern __shared__ array as one element for each thread. */
-static cJSON *guess_shared_bytes(struct draft_variant *drafted, const struct shape *shape)
+static void guess_shared_bytes(const struct draft_variant *drafted, struct shape *shape)
 {
-    TOKEN_EACH(token, drafted->signature->body) {
-        const struct token *open =
-            token_is(token, "extern")
-                ? range_find((struct range){token, drafted->signature->body.end}, "[")
-                : NULL;
-        if (!open || !token_is(token + 1, "__shared__"))
+    struct range declaration = members_dynamic_shared(drafted->signature);
+    struct text bytes = {0};
+    if (declaration.first == declaration.end)
+        return;
+    struct parameter element = parameter_read(declaration, 0);
+    parameter_resolve(drafted->signature, &element);
+    free(element.name);
+    text_printf(&bytes, "%zu",
+                element.is_known && dtype_size(element.type) > 1
+                    ? dtype_size(element.type) * element.lanes
+                    : 8);
+    LIST_EACH(size, shape->block)
+        expression_append(&bytes, "*", *size, false);
+    *LIST_ADD(shape->shared) = bytes.data;
+}
+
+static bool sizes_agree(const struct draft_variant *drafted, const string_list *a,
+                        const string_list *b)
+{
+    for (size_t axis = 0; axis < MAX(a->count, b->count); axis++)
+        if (draft_variant_value(drafted, axis < a->count ? a->items[axis] : "1") !=
+            draft_variant_value(drafted, axis < b->count ? b->items[axis] : "1"))
+            return false;
+    return true;
+}
+
+/* Whether the kernel's own bounds give the host's grid. They then give it for any block. */
+static bool bounds_give_grid(const struct draft_variant *drafted, const struct shape *shape,
+                             const string_list *grid)
+{
+    SCOPED(draft_clear) struct draft doubts = {0};
+    SCOPED(string_list_clear) string_list guess = {0};
+    struct draft_variant trial = *drafted;
+    trial.draft = &doubts;
+    for (int axis = 0; axis < shape->axes; axis++)
+        *LIST_ADD(guess) = guess_blocks(&trial, shape, axis);
+    return !doubts.notes.count && sizes_agree(drafted, &guess, grid);
+}
+
+static void move_list(string_list *to, string_list *from)
+{
+    string_list_clear(to);
+    *to = *from;
+    *from = (string_list){0};
+}
+
+static void find_shape(struct draft_variant *drafted, struct shape *shape)
+{
+    const struct draft_request *request = drafted->request;
+    SCOPED(shape_clear) struct shape host = {0};
+    for (int axis = 0; axis < AXES; axis++)
+        shape->span[axis] =
+            body_span(drafted->signature, axis_names[axis], &shape->by_threads[axis]);
+    if (request->block)
+        split_expressions(request->block, &shape->block);
+    else
+        read_hosts_shape(drafted, &host);
+    if (host.block.count)
+        move_list(&shape->block, &host.block);
+    if (!shape->block.count && !shape->by_threads[0])
+        draft_variant_remark(drafted, notes, "the shape of its block is a guess");
+    if (!shape->block.count)
+        guess_block(drafted, shape);
+    if (host.grid.count && !request->grid &&
+        (drafted->is_observed || !bounds_give_grid(drafted, shape, &host.grid)))
+        move_list(&shape->grid, &host.grid);
+    if (!shape->grid.count || (!drafted->is_observed && strides_over_grid(drafted->signature)))
+        make_block_tunable(drafted, shape);
+    if (request->grid)
+        split_expressions(request->grid, &shape->grid);
+    for (int axis = 0, axes = shape->grid.count ? 0 : shape->axes; axis < axes; axis++)
+        *LIST_ADD(shape->grid) = guess_blocks(drafted, shape, axis);
+    guess_shared_bytes(drafted, shape);
+    if (host.shared.count &&
+        (drafted->is_observed || !sizes_agree(drafted, &host.shared, &shape->shared)))
+        move_list(&shape->shared, &host.shared);
+    else if (shape->shared.count && !host.shared.count)
+        draft_variant_remark(drafted, notes, "its shared_bytes, %s, is a guess",
+                             *shape->shared.items);
+}
+
+static bool ranges_equal(struct range a, struct range b)
+{
+    bool equal = a.end - a.first == b.end - b.first;
+    for (ptrdiff_t i = 0; equal && i < a.end - a.first; i++)
+        equal = token_equal(a.first + i, b.first + i);
+    return equal;
+}
+
+static void note_other_launches(struct draft_variant *drafted)
+{
+    const struct site *own = &drafted->signature->site;
+    for (size_t i = 0; own->caller && i < own->caller->launches.count; i++) {
+        const struct site *other = &own->caller->launches.items[i];
+        if (other->callee != own->callee ||
+            (ranges_equal(other->configuration, own->configuration) &&
+             ranges_equal(other->arguments, own->arguments)))
             continue;
-        SCOPED(text_clear) struct text bytes = {0};
-        struct parameter element = {.spelling = {token + 2, open - 1}, .is_pointer = true};
-        parameter_resolve(drafted->signature, &element);
-        text_printf(&bytes, "%zu", element.is_known ? dtype_size(element.type) * element.lanes : 8);
-        LIST_EACH(size, shape->block)
-            text_printf(&bytes, " * %s", *size);
-        draft_variant_remark(drafted, notes, "its shared_bytes, %s, is a guess", bytes.data);
-        return cJSON_CreateString(bytes.data);
+        draft_variant_remark(drafted, notes,
+                             "%s launches it in several ways, and only one is drafted",
+                             own->caller->name);
+        return;
     }
-    return NULL;
 }
 
-static cJSON *argument(const struct parameter *parameter, const char *value)
-{
-    if (parameter->is_pointer || !parameter->is_known)
-        return parameter->is_pointer && value ? cJSON_CreateString(value) : cJSON_CreateNull();
-    cJSON *scalar = cJSON_CreateObject();
-    json_put(scalar, dtype_names[parameter->type], expression_json(value ?: "0"));
-    return scalar;
-}
-
-static void put_expressions(cJSON *step, const char *name, const string_list *expressions)
+static void put_expressions(struct draft_variant *drafted, cJSON *step, const char *name,
+                            const string_list *expressions)
 {
     cJSON *list = cJSON_AddArrayToObject(step, name);
     LIST_EACH(expression, *expressions)
-        cJSON_AddItemToArray(list, expression_json(*expression));
+        cJSON_AddItemToArray(list, draft_variant_expression(drafted, *expression));
 }
 
-void draft_variant_add_launch(struct draft_variant *drafted)
+void draft_variant_add_shape(struct draft_variant *drafted, cJSON *step)
 {
     const struct signature *signature = drafted->signature;
     SCOPED(shape_clear)
     struct shape shape = {body_uses(signature, "blockIdx", "z")   ? 3
                           : body_uses(signature, "blockIdx", "y") ? 2
                                                                   : 1};
-    AUTO(free) char *name = instance_name(drafted, shape.axes == 1);
-    cJSON *step = cJSON_CreateObject();
     find_shape(drafted, &shape);
-    cJSON_AddStringToObject(step, "launch", name);
-    put_expressions(step, "grid", &shape.grid);
-    put_expressions(step, "block", &shape.block);
-    json_put(step, "shared_bytes", guess_shared_bytes(drafted, &shape));
-    cJSON *args = cJSON_AddArrayToObject(step, "args");
-    for (size_t i = 0; i < signature->parameters.count; i++)
-        cJSON_AddItemToArray(args,
-                             argument(&signature->parameters.items[i], drafted->values.items[i]));
-    cJSON_AddItemToArray(json_get(drafted->variant, "steps"), step);
+    note_other_launches(drafted);
+    put_expressions(drafted, step, "grid", &shape.grid);
+    put_expressions(drafted, step, "block", &shape.block);
+    if (shape.shared.count)
+        json_put(step, "shared_bytes", draft_variant_expression(drafted, *shape.shared.items));
 }

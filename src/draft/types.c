@@ -3,14 +3,16 @@
 
 enum { ALIAS_DEPTH_LIMIT = 8 };
 
-#define QUALIFIERS "const volatile __restrict__ __restrict __grid_constant__ std cuda :: struct *"
+#define QUALIFIERS                                                                             \
+    "const volatile __restrict__ __restrict __grid_constant__ __constant__ __device__ static " \
+    "extern register restrict std cuda :: struct *"
 
 /* For each type: its plain spelling, the stem of its vectors' names (uint for uint4), its other
  * spellings, and any vector name that does not follow from the stem. */
 static const char *const spellings[][4] = {
     [DTYPE_i8] = {"signed char", "char", "int8_t"},
     [DTYPE_i16] = {"short", "short", "int16_t"},
-    [DTYPE_i32] = {"int", "int", "int32_t"},
+    [DTYPE_i32] = {"int", "int", "int32_t enum"},
     [DTYPE_i64] = {"long long", "longlong", "int64_t ptrdiff_t ssize_t"},
     [DTYPE_u8] = {"unsigned char", "uchar", "uint8_t bool"},
     [DTYPE_u16] = {"unsigned short", "ushort", "uint16_t"},
@@ -77,6 +79,9 @@ static struct range alias_of(const struct outline *outline, const struct token *
         struct range range = declaration->range;
         if (range.end - range.first < 4)
             continue;
+        if (token_is(range.first, "enum") && token_equal(range.first + 1, word) &&
+            token_is(range.first + 2, "{"))
+            return (struct range){range.first, range.first + 1};
         if (token_is(range.first, "typedef") && token_equal(range.end - 2, word))
             return (struct range){range.first + 1, range.end - 2};
         if (token_is(range.first, "using") && token_equal(range.first + 1, word))
@@ -102,16 +107,18 @@ static bool resolve(const struct signature *signature, struct range spelling, in
     const struct parameter *template = parameter_find(&signature->templates, word);
     if (template) {
         parameter->type = template->type;
+        parameter->lanes = template->lanes;
         return template->is_known;
     }
+    parameter->is_enum = token_is(word, "enum");
     parameter->is_void = token_is(word, "void");
+    parameter->is_stream = token_is(word, "cudaStream_t CUstream") && !parameter->is_pointer;
     return read_named(word, parameter) ||
-           resolve(signature, alias_of(signature->outline, word), depth + 1, parameter);
+           resolve(signature, alias_of(signature->all->outline, word), depth + 1, parameter);
 }
 
 void parameter_resolve(const struct signature *signature, struct parameter *parameter)
 {
     parameter->lanes = 1;
-    parameter->is_known = resolve(signature, parameter->spelling, 0, parameter) &&
-                          (parameter->is_pointer || parameter->lanes == 1);
+    parameter->is_known = resolve(signature, parameter->spelling, 0, parameter);
 }

@@ -61,6 +61,8 @@ CPP = (
     + TWICE
     + "void many(const float *x, float *y, int n, float by) { y[0] = by; }\n"
     + "void many(const double *x, double *y, int n, float by) {}\n"
+    + "template <int by> void twin(const float *x, float *y, int n) {}\n"
+    + "static void twin(const float *x, float *y, int n = 1) { truth(x, y, n); }\n"
     + "struct Holder { static int run(const float *x, float *y, const int &n) "
     + "{ truth(x, y, n); return n == 64 ? 0 : 7; } };\n"
     + "struct Pair { char tag; double by; const float *from; };\n"
@@ -76,6 +78,7 @@ def test_any_function_is_called_by_its_plain_name(daemon, extension):
     calls = {
         "template": ("deep::scale<2, float>", PLAIN),
         "wrong": ("deep::scale<3, float>", PLAIN),
+        "twin": ("twin", PLAIN),
         "by_count": ("many", PLAIN),
         "by_types": ("many(const float *, float *, int, float)", [*PLAIN, {"f32": 1}]),
         "member": {"call": "Holder::run", "args": PLAIN, "returns": "status"},

@@ -1,0 +1,145 @@
+#include "draft/entries.h"
+
+#include "draft/translate.h"
+#include "draft/variable.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+enum { SHARED_LETTERS = 4 };
+
+bool entry_is_callable(const struct signature *function)
+{
+    bool has_buffer = false;
+    if (function->kind != FUNCTION_HOST || token_is(function->word, "main") ||
+        token_is(function->word - 1, "::"))
+        return false;
+    LIST_EACH(parameter, function->parameters) {
+        if (!parameter->is_known && !parameter->is_stream)
+            return false;
+        has_buffer |= parameter->is_pointer;
+    }
+    return has_buffer;
+}
+
+bool entry_is_launcher(const struct signature *function)
+{
+    LIST_EACH(launch, function->launches)
+        TOKEN_EACH(token, launch->arguments) {
+            const struct parameter *passed = parameter_find(&function->parameters, token);
+            if (passed && passed->is_pointer)
+                return entry_is_callable(function);
+        }
+    return false;
+}
+
+static bool has_word_starting(struct range range, const char *prefix)
+{
+    TOKEN_EACH(token, range)
+        if (token->kind == TOKEN_WORD && string_starts(token->text, prefix))
+            return true;
+    return false;
+}
+
+static bool uses_gpu_library(const struct signature *function)
+{
+    return range_find(function->body, "cub thrust cutlass") ||
+           has_word_starting(function->body, "cublas");
+}
+
+bool entry_only_launches(const struct signature *launcher)
+{
+    const struct site *launch = launcher->launches.items;
+    AUTO(cJSON_Delete) cJSON *names = cJSON_CreateObject();
+    if (launcher->launches.count != 1 || launch->callee->site.caller != launcher ||
+        has_word_starting(launcher->body, "cudaMem") || uses_gpu_library(launcher) ||
+        range_find(launcher->body, "cudaFuncSetAttribute for while"))
+        return false;
+    for (struct range list = launch->arguments, item; range_next_item(&list, &item);)
+        if (!variable_passed(item) || !parameter_find(&launcher->parameters, variable_passed(item)))
+            return false;
+    for (size_t place = 0; place < 3; place++) {
+        SCOPED(string_list_clear) string_list sizes = {0};
+        struct range item = range_item(launch->configuration, place);
+        translate_dimensions((struct translator){launcher->all, launcher, .names = names}, item,
+                             &sizes);
+        if (item.first && !sizes.count)
+            return false;
+    }
+    return true;
+}
+
+/* A function that it calls is looked into, but no further. */
+bool entry_runs_on_gpu(const struct signature *function)
+{
+    LIST_EACH(other, *function->all) {
+        if (other != function && other->site.caller != function)
+            continue;
+        if (other->kind == FUNCTION_KERNEL || range_find(other->body, "<<<") ||
+            has_word_starting(other->body, "cuda") || uses_gpu_library(other))
+            return true;
+    }
+    return false;
+}
+
+const struct signature *entry_namesake(const struct signature *function)
+{
+    const struct signature *kernel =
+        function->launches.count ? function->launches.items->callee : function;
+    LIST_EACH(launch, function->launches)
+        if (launch->callee != kernel || kernel->site.caller != function ||
+            uses_gpu_library(function))
+            return function;
+    return kernel;
+}
+
+/* As in saxpy_simple and saxpy_unrolled, or naive_gemm and tiled_gemm. */
+static bool names_alike(const struct token *a, const struct token *b)
+{
+    int shortest = MIN(a->length, b->length), start = 0, end = 0;
+    while (start < shortest && a->text[start] == b->text[start])
+        start++;
+    while (end < shortest && a->text[a->length - 1 - end] == b->text[b->length - 1 - end])
+        end++;
+    start -=
+        strncasecmp(a->text, "kernel", 6) == 0 && !isdigit((unsigned char)a->text[start]) ? 6 : 0;
+    end -= end >= 6 && strncasecmp(a->text + a->length - 6, "kernel", 6) == 0 ? 6 : 0;
+    return MAX(start, end) >= MIN(SHARED_LETTERS, shortest);
+}
+
+bool entries_have_like_names(const struct signature *a, const struct signature *b)
+{
+    const struct signature *first = entry_namesake(a), *second = entry_namesake(b);
+    return names_alike(first->word, second->word) ||
+           ((first == a || second == b) && names_alike(a->word, b->word));
+}
+
+bool entries_have_like_parameters(const struct signature *a, const struct signature *b)
+{
+    bool alike = a->parameters.count == b->parameters.count;
+    for (size_t i = 0; alike && i < a->parameters.count; i++) {
+        const struct parameter *p = &a->parameters.items[i], *q = &b->parameters.items[i];
+        alike = p->is_pointer == q->is_pointer && p->is_known == q->is_known &&
+                (p->type == q->type || (parameter_is_integer(p) && parameter_is_integer(q)));
+    }
+    return alike;
+}
+
+static char *pointer_types(const struct signature *function)
+{
+    struct text types = {0};
+    LIST_EACH(parameter, function->parameters)
+        if (parameter->is_pointer)
+            text_add_item(&types, dtype_names[parameter->type]);
+    return types.data;
+}
+
+/* Launchers of one thing often differ in whether they take a block's size, or a stream. */
+bool entries_are_alike(const struct signature *a, const struct signature *b)
+{
+    if (!entries_have_like_names(a, b))
+        return false;
+    AUTO(free) char *first = pointer_types(a), *second = pointer_types(b);
+    return entries_have_like_parameters(a, b) ||
+           (a->launches.count && b->launches.count && string_equal(first, second));
+}

@@ -1,0 +1,23 @@
+/* What part a function can play in a draft. */
+#pragma once
+
+#include "draft/signature.h"
+
+/* Whether a manifest can give it every argument, and one is a buffer. */
+bool entry_is_callable(const struct signature *function);
+
+/* Whether it is callable, and passes its own pointers to the kernels that it launches. */
+bool entry_is_launcher(const struct signature *function);
+
+/* Whether a launcher does nothing that one launch step cannot. */
+bool entry_only_launches(const struct signature *launcher);
+
+bool entry_runs_on_gpu(const struct signature *function);
+
+/* The function that its variant is named for: a launcher's kernel, if it has one to itself. */
+const struct signature *entry_namesake(const struct signature *function);
+
+/* Whether their names and parameters are so alike that they seem to compute the same. */
+bool entries_are_alike(const struct signature *a, const struct signature *b);
+bool entries_have_like_names(const struct signature *a, const struct signature *b);
+bool entries_have_like_parameters(const struct signature *a, const struct signature *b);

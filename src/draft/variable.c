@@ -1,0 +1,134 @@
+#include "draft/variable.h"
+
+enum { CALLER_LIMIT = 6 };
+
+#define CUDA_ALLOCATORS "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocHost cudaHostAlloc"
+#define CHANGES "+= -= *= /= |= &= ^= <<= ++ --"
+
+static bool is_use(const struct token *token, const struct token *word)
+{
+    return token_equal(token, word) && !token_is(token - 1, ". -> ::");
+}
+
+static bool follows_type(const struct token *token)
+{
+    return token[-1].kind == TOKEN_WORD && !token_is(token - 1, "else return");
+}
+
+/* What is given to the name before `next`, if anything is. */
+static struct holding given_at(const struct token *next, const struct token *end, bool may_declare)
+{
+    while (may_declare && token_is(next, "[") && next->span)
+        next += next->span + 1;
+    const struct token *open = next + token_is(next, "=");
+    if (token_is(open, "{") || (may_declare && open == next && token_is(open, "(")))
+        return (struct holding){true, range_inside(open), true};
+    TOKEN_EACH_OUTER(last, ((struct range){open, open > next ? end : open}))
+        if (token_is(last, "; , ) }"))
+            return (struct holding){true, {open, last}};
+    return (struct holding){0};
+}
+
+static bool is_changed(const struct token *token, const struct token *next)
+{
+    return token_is(next, CHANGES) || token_is(token - 1, "++ --") ||
+           (token_is(next, ">") && token_is(next + 1, ">=")) ||
+           (token_is(token - 1, "&") && token_is(token - 2, "( ,"));
+}
+
+struct holding variable_local(const struct signature *function, const struct token *at,
+                              const struct token *word, const char *member)
+{
+    struct holding found = {0};
+    const struct token *closed =
+        function->body.first; /* the end of a block that is over before `at` */
+    TOKEN_EACH(token, ((struct range){function->body.first, at})) {
+        if (token_is(token, "{") && token >= closed && token + token->span < at)
+            closed = token + token->span;
+        if (!is_use(token, word) ||
+            (member && !(token_is(token + 1, ".") && token_is(token + 2, member))))
+            continue;
+        const struct token *next = token + (member ? 3 : 1);
+        struct holding given = given_at(next, at, follows_type(token) || token_is(token - 1, ","));
+        bool is_conditional = token < closed || token_is(token - 1, ") else");
+        if (is_changed(token, next))
+            found = (struct holding){true};
+        else if (given.is_local && !is_conditional && given.value.end <= at)
+            found = given;
+        else if (given.is_local && is_conditional && !follows_type(token))
+            found = (struct holding){found.is_local, found.value, found.is_list, given.value};
+    }
+    return found;
+}
+
+struct holding variable_global(const struct outline *outline, const struct token *word)
+{
+    LIST_EACH(declaration, outline->declarations) {
+        struct range range = declaration->range;
+        if (declaration->body || token_is(range.first, "struct class template"))
+            continue;
+        struct range value = range_assigned(range, word);
+        if (value.first &&
+            (range_find(range, "const constexpr enum") ||
+             !range_assigned((struct range){value.end, outline->tokens.end}, word).first))
+            return (struct holding){false, value};
+    }
+    return (struct holding){0};
+}
+
+const struct token *variable_passed(struct range argument)
+{
+    while (argument.first + 1 < argument.end) {
+        const struct token *open = argument.first;
+        if (token_is(open, "static_cast reinterpret_cast const_cast"))
+            open = token_close_angle(open + 1, argument.end) + 1;
+        if (open >= argument.end || !token_is(open, "("))
+            return NULL;
+        const struct token *after = open + open->span + 1;
+        argument = after == argument.end ? range_inside(open) : (struct range){after, argument.end};
+    }
+    return argument.first < argument.end && argument.first->kind == TOKEN_WORD ? argument.first
+                                                                               : NULL;
+}
+
+static struct allocation allocation_in(struct range body, const struct token *word)
+{
+    struct allocation found = {0};
+    TOKEN_EACH(token, body) {
+        if (token->kind != TOKEN_WORD || !token_is(token + 1, "("))
+            continue;
+        struct range arguments = range_inside(token + 1);
+        bool on_it = false;
+        if (token_is(token, CUDA_ALLOCATORS " cudaMemset"))
+            TOKEN_EACH(part, range_item(arguments, 0))
+                on_it |= is_use(part, word);
+        struct range second = on_it ? range_item(arguments, 1) : (struct range){0};
+        if (token_is(token, "cudaMemset"))
+            found.is_zeroed |= second.first && token_is(second.first, "0");
+        else if (on_it)
+            found.size = second;
+    }
+    struct range value = range_assigned(body, word);
+    const struct token *call = range_find(value, "malloc calloc aligned_alloc");
+    if (found.size.first || !call)
+        return found;
+    struct range arguments = range_inside(call + 1);
+    return token_is(call, "calloc")
+               ? (struct allocation){range_item(arguments, 0), range_item(arguments, 1)}
+               : (struct allocation){range_item(arguments, token_is(call, "aligned_alloc"))};
+}
+
+struct allocation variable_allocation(const struct signature *function, struct range argument)
+{
+    for (int depth = 0; function && depth < CALLER_LIMIT; depth++) {
+        const struct token *word = variable_passed(argument);
+        const struct parameter *parameter =
+            word ? parameter_find(&function->parameters, word) : NULL;
+        if (!parameter)
+            return word ? allocation_in((struct range){function->body.first, word}, word)
+                        : (struct allocation){0};
+        argument = range_item(function->site.arguments, parameter->place);
+        function = function->site.caller;
+    }
+    return (struct allocation){0};
+}

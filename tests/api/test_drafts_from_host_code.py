@@ -1,0 +1,216 @@
+"""What a draft takes from a file's own host code. tests/gpu/test_sources.py runs such drafts."""
+
+import pytest
+
+from support.cli import PROGRAMS, Cli
+
+THREAD = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
+COPY = f"__global__ void copy(const float *x, float *y, int n) {{ {THREAD} if (i < n) y[i] = x[i]; }}\n"
+ALLOCATE = "float *a, *b; cudaMalloc(&a, n * sizeof(float)); cudaMalloc(&b, sizeof(float) * n);"
+
+
+@pytest.fixture
+def cli(shared_daemon, tmp_path):
+    return Cli(tmp_path, shared_daemon)
+
+
+def draft(cli, source, *flags, name="mine.cu", status=0):
+    """The manifest, with the last step of its first variant and the remarks."""
+    done = cli("init", cli.write(name, source), *flags, "--output", "-")
+    manifest = done.json(status)
+    return manifest | {"step": manifest["variants"][0]["steps"][-1], "said": done.err}
+
+
+def buffers(manifest):
+    return {
+        b["name"]: (b["type"], b["count"], b["role"]) for b in manifest["problems"][0]["buffers"]
+    }
+
+
+def test_a_program_gives_its_launchers_its_sizes_and_its_truth(cli):
+    manifest = draft(cli, PROGRAMS / "smooth.cu")
+    (problem,) = manifest["problems"]
+    plain, tiled, truth = manifest["variants"]
+    assert problem["params"] == {"rows": 30, "cols": 1000}
+    assert buffers(manifest) == {
+        "x": ("f16", "rows * cols + 3 - 1", "in"),
+        "y": ("f16", "rows * cols", "out"),
+        "taps": ("f32", 3, "in"),
+    }
+    assert plain["params"] == {"threads": 64}
+    assert plain["steps"] == [
+        {"symbol": "taps", "from": "taps"},
+        {"call": "smooth_plain", "args": ["x", "y", {"i32": "rows * cols"}, {"i32": "threads"}]},
+    ]
+    assert tiled["steps"][1] == {
+        "call": "fast::launch<real>",
+        "args": ["x", "y", {"i32": "rows * cols"}, "stream"],
+        "returns": "status",
+    }
+    assert (problem["reference"], truth["runs_on"]) == (truth["name"], "cpu")
+    assert truth["steps"][0]["args"] == ["x", "taps", "y", {"i32": "rows"}, {"i32": "cols"}]
+    assert "guess" not in manifest["said"]
+
+
+@pytest.mark.parametrize(
+    ("before", "launch", "grid", "block"),
+    [
+        ("", "(n + 63) / 64, 64", ["(n + 63) / 64"], [64]),
+        ("", "(int)ceil((float)n / 64), 64", ["ceil_div(n, 64)"], [64]),
+        ("", "UP(n + 1, 2 * 32), static_cast<int>(WIDE)", ["((n + 1) + 64 - 1) / 64"], [64]),
+        ("", "std::min(up(n, 64), 80), 64", ["min((n + 64 - 1) / 64, 80)"], [64]),
+        ("dim3 t(32, 2), g(n / t.x, 1, 1);", "g, t", ["n / 32"], [32, 2]),
+        ("dim3 g; g.x = n / 64;", "g, dim3(64)", ["n / 64"], [64]),
+        ("{ int t = 1; } int t = n / 16;", "16, t", [16], ["n / 16"]),
+    ],
+)
+def test_a_launch_in_main_is_taken_as_it_stands(cli, before, launch, grid, block):
+    helpers = "#define UP(a, b) (((a) + (b) - 1) / (b))\nconst int WIDE = 1 << 6;\n"
+    helpers += "int up(int a, int b) { return (a + b - 1) / b; }\n"
+    main = f"int main() {{ int n = 4096; {ALLOCATE} {before} copy<<<{launch}>>>(a, b, n); }}"
+    manifest = draft(cli, COPY + helpers + main)
+    assert (manifest["step"]["grid"], manifest["step"]["block"]) == (grid, block)
+    assert manifest["problems"][0]["params"] == {"n": 4096}
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "int g = 1; if (n > 9) g = 2;",
+        "int g = 1; g *= 2;",
+        "int g = 1; ask(&g);",
+        "int g = n * 0.5;",
+    ],
+)
+def test_a_value_that_reading_cannot_tell_is_not_taken(cli, before):
+    main = f"int main() {{ int n = 4096; {ALLOCATE} {before} copy<<<g, 64>>>(a, b, n); }}"
+    assert draft(cli, COPY + main)["step"]["grid"] == ["ceil_div(n, block)"]
+
+
+def test_the_branch_that_the_program_takes_gives_the_template_its_argument(cli):
+    launches = "if (t == 16) { copy<16><<<n / t, t>>>(a, b, n); } else { copy<32><<<n / t, t>>>(a, b, n); }"
+    source = f"template <int T> {COPY} int main() {{ int n = 64, t = 32; {ALLOCATE} {launches} }}"
+    assert draft(cli, source)["step"]["launch"] == "copy<32>"
+
+
+def test_a_block_comes_from_the_kernels_own_launcher(cli):
+    source = COPY + COPY.replace("copy", "other")
+    source += (
+        "void first(float *x, int n) { dim3 threads(32, 32); other<<<n, threads>>>(x, x, n); }"
+    )
+    source += (
+        "void second(float *x, int n) { dim3 threads(128); copy<<<n / 128, threads>>>(x, x, n); }"
+    )
+    assert draft(cli, source, "--kernel", "copy")["variants"][0]["params"] == {"block": 128}
+
+
+@pytest.mark.parametrize(
+    ("body", "is_called"),
+    [
+        ("copy<<<(n + 127) / 128, 128>>>(x, y, n);", False),
+        ("if (n > 9) copy<<<n, 1>>>(x, y, n); else copy<<<1, n>>>(x, y, n);", True),
+        ("copy<<<blocks_for(n), 128>>>(x, y, n);", True),
+    ],
+)
+def test_a_run_calls_a_launcher_only_where_a_launch_step_would_differ(
+    fake_driver, tmp_path, body, is_called
+):
+    source = f"{COPY} void run(const float *x, float *y, int n) {{ {body} }}"
+    for nvcc in ["/bin/true", "/absent"]:
+        cli = Cli(tmp_path, fake_driver.start(env={"KGAUGE_NVCC": nvcc}))
+        assert draft(cli, source, "--problem", "relu")["step"]["call"] == "run"
+        said = cli("plugin", "upload", "mine.cu", "--problem", "relu").err
+        assert ("relu/mine is run(x, y, n)" in said) == (is_called and nvcc != "/absent")
+        assert ("has no nvcc" in said) == (is_called and nvcc == "/absent")
+
+
+def test_a_templates_type_is_the_one_asked_for(cli):
+    source = "template <class T> " + COPY.replace("float", "T")
+    manifest = draft(cli, source, "--kernel", "copy<uchar3>")
+    assert manifest["step"]["launch"] == "copy<uchar3>"
+    assert buffers(manifest)["y"] == ("u8", "3 * n", "out")
+    assert "mend: copy: x is not" in draft(cli, source, "--kernel", "copy<Pixel>", status=1)["said"]
+    assert "T is taken as float" in draft(cli, source)["said"]
+
+
+ROWS = "__global__ void rows(float *y, int n, int width) {{ {} if (i < n) {{ {} }} }}"
+
+
+def test_a_rows_width_is_a_size_or_is_asked_for(cli):
+    loop = "for (int c = 0; c < width; c++) row[c] = 1;"
+    manifest = draft(cli, ROWS.format(THREAD, f"float *row = y + i * width; {loop}"))
+    assert manifest["problems"][0]["params"] == {"n": 1024, "width": 1024}
+    assert buffers(manifest) == {"y": ("f32", "n * width", "out")}
+    said = draft(cli, ROWS.format(THREAD, f"float *row = find(y, i); {loop}"), status=1)["said"]
+    assert "mend: rows: give width a value" in said
+    assert "kgauge record" in said
+
+
+def test_a_size_that_counts_vectors_is_divided(cli):
+    body = "if (i < n) atomicAdd(total, x[i].x + x[i].y + x[i].z + x[i].w);"
+    source = f"__global__ void sum(const int4 *x, int *total, int n) {{ {THREAD} {body} }}"
+    manifest = draft(cli, source, "--problem", "reduce_i32")
+    assert manifest["step"]["args"][2] == {"i32": "n / 4"}
+    assert manifest["step"]["grid"] == ["ceil_div((n / 4), block)"]
+    assert manifest["variants"][0]["constraints"] == ["n % 4 == 0"]
+
+
+@pytest.mark.parametrize(
+    ("helper", "use"),
+    [
+        ("__device__ float *room() { extern __shared__ float s[]; return s; }", "room()"),
+        (
+            "struct Room { __device__ operator float *() { extern __shared__ float s[]; return s; } };",
+            "Room()",
+        ),
+        ("extern __shared__ float s[];", "s"),
+    ],
+)
+def test_dynamic_shared_memory_is_found_behind_a_name(cli, helper, use):
+    manifest = draft(cli, helper + COPY.replace("if (", f"float *mine = {use}; if ("))
+    assert manifest["step"]["shared_bytes"] == "4 * block"
+    assert "its shared_bytes, 4 * block, is a guess" in manifest["said"]
+
+
+def test_an_atomic_ref_accumulates(cli):
+    body = "cuda::atomic_ref<float, cuda::thread_scope_device> cell(*sum); if (i < n) cell += x[i];"
+    source = f"__global__ void add(const float *x, float *sum, int n) {{ {THREAD} {body} }}"
+    assert "memset" in draft(cli, source, "--problem", "reduce")["variants"][0]["steps"][0]
+
+
+def test_structs_and_vectors_are_passed_by_value(cli):
+    source = "typedef struct { const float *from, *more; short a, b; } Job;\n"
+    source += f"__global__ void k(float2 by, Job job, float *y, int n) {{ {THREAD} if (i < n) y[i] = 1; }}"
+    vector, job, *_ = draft(cli, source)["step"]["args"]
+    assert vector == {"struct": [{"f32": 2}, {"f32": 2}], "align": 8}
+    assert job == {"struct": ["job_from", "job_more", {"i16": "job_a"}, {"i16": "job_b"}]}
+
+
+def test_a_c_file_is_drafted_and_checked_against_its_plain_function(daemon, tmp_path):
+    cli = Cli(tmp_path, daemon)
+    head = "(const float *m, float *sums, int rows, int cols) { for (int r = 0; r < rows; r++)"
+    loop = "{ sums[r] = 0; for (int c = FIRST; c < cols; c++) sums[r] += m[r * cols + c]; } }\n"
+    cli.write("truth.c", "void sums_reference" + head + loop.replace("FIRST", "0"))
+    firsts = {"sums_whole": "0", "sums_short": "1"}
+    cli.write(
+        "sums.c", "".join(f"void {n}{head}{loop.replace('FIRST', f)}" for n, f in firsts.items())
+    )
+    cli("init", "sums.c", "--source", "truth.c").expect()
+    results = cli("run", "sums.c", "rows=9", "--iterations", 3, "--json").json(1)["results"]
+    assert {r["kernel"]: r["verification"]["status"] for r in results} == {
+        "sums/sums_whole": "passed",
+        "sums/sums_short": "failed",
+        "sums/sums_reference": "reference",
+    }
+
+
+def test_a_program_cut_short_anywhere_is_survived(cli):
+    source = (PROGRAMS / "smooth.cu").read_text()
+    for start, end in [(0, end) for end in range(150, len(source), 23)] + [
+        (s, None) for s in range(9, 2000, 61)
+    ]:
+        assert cli("init", cli.write("cut.cu", source[start:end]), "--output", "-").status in (
+            0,
+            1,
+            2,
+        )
