@@ -93,9 +93,13 @@ static struct usage usage_at(const struct signature *signature, struct range ran
     /* A macro or a function that is assigned to, such as FLOAT4(y[i]), gives a reference. */
     after += token_is(after, ")") && token_is(after + 1, "=") && token_is(token - 1, "(");
     after += token_is(after, ".") ? 2 : 0;
+    /* As in reinterpret_cast<float4 *>(&c[i])[0]. */
+    bool is_recast = open && token_is(token - 1, "&") && token_is(after, ")") && index_after(after);
+    if (is_recast)
+        after = index_after(after) + index_after(after)->span + 1;
     if (is_in_atomic(token) || range_find(before, "atomic_ref"))
         return (struct usage){.accumulates = true};
-    if (token_is(token - 1, "&") || (!open && !token_is(token - 1, "*")))
+    if ((token_is(token - 1, "&") && !is_recast) || (!open && !token_is(token - 1, "*")))
         return usage_passed_on(signature, range, token, depth);
     if ((token_is(token - 1, "=") && token_is(token - 3, "&")) ||
         is_passed_by_reference(signature, before))

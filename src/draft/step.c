@@ -1,6 +1,7 @@
 /* The step that launches a kernel or calls a function: its name and its arguments. */
 #include "draft/draft_variant.h"
 #include "draft/translate.h"
+#include "draft/variable.h"
 #include "model/expr.h"
 
 int64_t draft_variant_value(const struct draft_variant *drafted, const char *expression)
@@ -142,6 +143,22 @@ static void add_arguments(struct draft_variant *drafted, cJSON *args)
     }
 }
 
+/* main() does not run, so a global that it would have had set needs another way. */
+static void add_setup(struct draft_variant *drafted)
+{
+    const struct token *word;
+    const struct signature *setter = variable_prepared_by(drafted->signature, &word);
+    if (setter && !setter->parameters.count && !setter->templates.count &&
+        !token_is(setter->word, "main"))
+        cJSON_AddStringToObject(cJSON_AddObjectToObject(drafted->variant, "setup"), "call",
+                                setter->name);
+    else if (setter)
+        draft_variant_remark(
+            drafted, notes,
+            "it uses %.*s, which %s sets; give it a \"setup\" that does so, or leave it out",
+            word->length, word->text, setter->name);
+}
+
 void draft_variant_add_step(struct draft_variant *drafted)
 {
     const struct signature *signature = drafted->signature;
@@ -151,6 +168,8 @@ void draft_variant_add_step(struct draft_variant *drafted)
     cJSON_AddStringToObject(step, is_kernel ? "launch" : "call", name);
     if (is_kernel)
         draft_variant_add_shape(drafted, step);
+    else
+        add_setup(drafted);
     add_arguments(drafted, cJSON_AddArrayToObject(step, "args"));
     if (token_is(signature->word - 1, "cudaError_t"))
         cJSON_AddStringToObject(step, "returns", "status");

@@ -132,3 +132,50 @@ struct allocation variable_allocation(const struct signature *function, struct r
     }
     return (struct allocation){0};
 }
+
+static bool is_global_variable(const struct outline *outline, const struct token *word)
+{
+    LIST_EACH(declaration, outline->declarations) {
+        const struct token *end =
+            declaration->body ? NULL : range_find(declaration->range, "= ; ( {");
+        if (end && end > declaration->range.first && token_is(end, "= ;") &&
+            token_equal(end - 1, word))
+            return !range_find(declaration->range,
+                               "const constexpr typedef using __device__ __constant__");
+    }
+    return false;
+}
+
+static const struct signature *setter_of(const struct signature *launcher, const struct token *word)
+{
+    const struct signature *found = NULL;
+    LIST_EACH(function, *launcher->all)
+        TOKEN_EACH(token, function->body)
+            if (function->kind == FUNCTION_HOST && is_use(token, word) && !follows_type(token) &&
+                (token_is(token + 1, "=") || is_changed(token, token + 1))) {
+                if (function == launcher)
+                    return NULL;
+                found = found ?: function;
+            }
+    return found;
+}
+
+const struct signature *variable_prepared_by(const struct signature *launcher,
+                                             const struct token **word)
+{
+    SCOPED(word_set_clear) word_set seen = NULL;
+    TOKEN_EACH(token, launcher->body) {
+        if (token->kind != TOKEN_WORD || word_set_has(seen, token))
+            continue;
+        word_set_add(&seen, (struct range){token, token + 1});
+        const struct signature *setter = !follows_type(token) &&
+                                                 !parameter_find(&launcher->parameters, token) &&
+                                                 is_global_variable(launcher->all->outline, token)
+                                             ? setter_of(launcher, token)
+                                             : NULL;
+        *word = token;
+        if (setter)
+            return setter;
+    }
+    return NULL;
+}

@@ -28,3 +28,7 @@ struct allocation {
 
 /* The allocation behind a pointer that a function passes on, in it or in its callers. */
 struct allocation variable_allocation(const struct signature *function, struct range argument);
+
+/* The function that sets a global variable which a launcher reads, or NULL. `word` gets the variable. */
+const struct signature *variable_prepared_by(const struct signature *launcher,
+                                             const struct token **word);

@@ -214,3 +214,21 @@ def test_a_program_cut_short_anywhere_is_survived(cli):
             1,
             2,
         )
+
+
+def test_a_global_that_a_launcher_needs_is_set_up_or_pointed_out(cli):
+    source = (
+        COPY + "int sms = 0; void run(float *x, float *y, int n) { copy<<<sms, 64>>>(x, y, n); }"
+    )
+    manifest = draft(cli, source + "void start() { sms = 4; }")
+    assert manifest["variants"][0]["setup"] == {"call": "start"}
+    manifest = draft(cli, source + "int main() { sms = 4; }")
+    assert "it uses sms, which main sets" in manifest["said"]
+
+
+def test_an_output_that_is_read_through_a_cast_is_zeroed_first(cli):
+    cell = "reinterpret_cast<float4 *>(&y[i])[0]"
+    for value, is_read in {cell: True, "float4()": False}.items():
+        source = COPY.replace("y[i] = x[i];", f"{{ float4 old = {value}; {cell} = old; }}")
+        first = draft(cli, source, "--problem", "relu")["variants"][0]["steps"][0]
+        assert ("memset" in first) == is_read

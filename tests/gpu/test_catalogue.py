@@ -64,8 +64,10 @@ __global__ void planted(int *y, int stride)
 """
 
 # The sanitizer must outlive the daemon to finish its log, so SIGTERM goes to the daemon alone.
+# Watching kgauge fill all the shared memory of every SM would take racecheck minutes.
 WRAPPER = """#!/bin/sh
 {sanitizer} --tool {tool} --target-processes all --report-api-errors no --log-file "$0.log" \\
+    --kernel-name-exclude kns=kgauge_poison_shared \\
     sh -c 'echo $$ >"$0.pid"; exec "$@"' "$0" {binary} "$@" &
 trap 'kill "$(cat "$0.pid")"; wait $!; exit $?' TERM
 wait

@@ -132,7 +132,7 @@ def test_library_headers_and_calls_beside_launches(gpu_daemon):
         "mixed": [{"call": "copy", "args": [*XY, N]}, launch("truth", ["y", "y"])],
     }
     found = check(gpu_daemon, TRUTH + LIBRARIES, variants)
-    assert "invalid" in found.pop("refused")
+    assert found.pop("refused") == "failed"
     assert found == dict.fromkeys(found, "passed")
 
 
