@@ -123,8 +123,9 @@ char *file_stamp(const char *path)
     struct stat status;
     if (stat(path, &status) < 0)
         return xstrdup("absent");
-    return xasprintf("%lld bytes at %lld.%09ld", (long long)status.st_size,
-                     (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    return xasprintf("%ju: %lld bytes at %lld.%09ld", (uintmax_t)status.st_ino,
+                     (long long)status.st_size, (long long)status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
 }
 
 char *program_on_path(const char *name)

@@ -34,7 +34,7 @@ static int by_program(const struct build_request *request, struct build_product 
                                       : nvcc_kernels_build(&work, err);
 }
 
-/* NVRTC is tried first, since it takes a tenth of the time. Where both fail, nvcc's word is the true one. */
+/* NVRTC is tried first, since it takes a tenth of the time. Where both fail, nvcc's word is the true one, unless it refused an option that is for NVRTC. */
 static int build_kernels(const struct build_request *request, struct build_product *product,
                          bool *ran_program, struct error *err)
 {
@@ -44,9 +44,19 @@ static int build_kernels(const struct build_request *request, struct build_produ
         return 0;
     if (tool_find(COMPILER_NVCC, &nvcc, &missing) < 0)
         return error_suffix(err, ". nvcc could not be tried: %s", missing.message);
-    build_product_clear(product);
+    SCOPED(build_product_clear) struct build_product second = {0};
+    struct error nvcc_error;
     *ran_program = true;
-    return by_program(request, product, err);
+    int status = by_program(request, &second, &nvcc_error);
+    if (status < 0 && product->log &&
+        (!second.log || !*second.log || strstr(second.log, "nvcc fatal")))
+        return error_suffix(err, ". nvcc could not be tried: %s", nvcc_error.message);
+    struct build_product first = *product;
+    *product = second;
+    second = first;
+    if (status < 0)
+        *err = nvcc_error;
+    return status;
 }
 
 bool build_make_product(const struct build_request *request, struct build_product *product)

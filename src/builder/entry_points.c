@@ -2,23 +2,9 @@
 
 #include "base/asset.h"
 #include "base/suggest.h"
-#include "source/outline.h"
+#include "builder/c_caller.h"
 
 #define FROM_MANIFEST "#line 1 \"the manifest\"\n"
-
-/* C cannot take a function's type apart, so its parameters are declared again, as variables. */
-static const char c_prelude[] =
-    "#define KGAUGE_SPELT(type) type *: #type \"*\", const type *: #type \" const*\",\n"
-    "#define KGAUGE_PARAMETER(x) (struct kgauge_parameter){ \\\n"
-    "    __builtin_classify_type(x) == 5 ? KGAUGE_POINTER : __builtin_classify_type(x) == 8 ? "
-    "KGAUGE_FLOAT : \\\n"
-    "    __builtin_classify_type(x) < 5 ? KGAUGE_INTEGER : KGAUGE_STRUCT, sizeof(x), _Generic((x), "
-    "\\\n"
-    "    KGAUGE_SPELT(float) KGAUGE_SPELT(double) KGAUGE_SPELT(short) KGAUGE_SPELT(unsigned short) "
-    "\\\n"
-    "    KGAUGE_SPELT(int) KGAUGE_SPELT(unsigned int) KGAUGE_SPELT(long) KGAUGE_SPELT(unsigned "
-    "long) \\\n"
-    "    KGAUGE_SPELT(long long) KGAUGE_SPELT(unsigned long long) default: (const char *)0)}\n";
 
 struct entry_writer {
     const unit_list *units;
@@ -50,21 +36,47 @@ static bool is_kernel(const struct declaration *function)
     return range_find((struct range){function->range.first, function->parameters}, "__global__");
 }
 
-/* A function's definition, in the first unit that has it; or NULL, and the first unit. A plain function may have
- * the name of a kernel or a template, and is then the one found. */
+static size_t parameter_count(const struct declaration *function)
+{
+    size_t count = 0;
+    for (struct range list = range_inside(function->parameters), item;
+         range_next_item(&list, &item);)
+        count++;
+    return count;
+}
+
+/* Whether it lies in the namespace that the name gives. */
+static bool is_in_scope(const struct declaration *declaration, const struct token *word)
+{
+    AUTO(free)
+    char *scope =
+        token_is(word - 1, "::") ? xasprintf("%.*s::", word[-2].length, word[-2].text) : NULL;
+    return scope ? strstr(declaration->scope, scope) != NULL : !*declaration->scope;
+}
+
+/* The definition that a name most likely means, and its unit; or NULL, and the first unit. The compiler has the
+ * last word. `arguments` is negative for a kernel. */
 static const struct declaration *find_definition(const struct entry_writer *writer,
-                                                 const struct token *word, size_t *unit)
+                                                 const struct token *word, int64_t arguments,
+                                                 size_t *unit)
 {
     const struct declaration *found = NULL;
+    int best = -1;
     *unit = 0;
     for (size_t i = 0; word && i < writer->outlines.count; i++)
-        LIST_EACH(declaration, writer->outlines.items[i].declarations)
-            if (declaration->body && token_equal(declaration->parameters - 1, word) &&
-                (!found || is_kernel(found) ||
-                 (found->template_parameters.first && !is_kernel(declaration)))) {
+        LIST_EACH(declaration, writer->outlines.items[i].declarations) {
+            if (!declaration->body || !token_equal(declaration->parameters - 1, word))
+                continue;
+            int fit = 8 * is_in_scope(declaration, word) +
+                      4 * (is_kernel(declaration) == (arguments < 0)) +
+                      2 * ((int64_t)parameter_count(declaration) == arguments) +
+                      !declaration->template_parameters.first;
+            if (fit > best) {
+                best = fit;
                 found = declaration;
                 *unit = i;
             }
+        }
     return found;
 }
 
@@ -73,16 +85,33 @@ static bool is_c(const struct entry_writer *writer, size_t unit)
     return plugin_format_of(writer->units->items[unit].name) == FORMAT_C;
 }
 
+static void write_for_each_word(const char *before, const char *after, struct text *out)
+{
+    static const char *const words[] = {"size",  "count",  "type", "kind",  "address", "parameters",
+                                        "entry", "value",  "name", "error", "symbol",  "places",
+                                        "plain", "reason", "Type", "Result"};
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+        text_printf(out, "%s%s%s\n", before, words[i], after);
+}
+
+/* The source's own macros must not replace its words, and its warnings must not be about it. */
+static void write_prelude(bool in_c, struct text *out)
+{
+    text_add(out, "# 1 \"kgauge's own code\" 3\n");
+    write_for_each_word("#pragma push_macro(\"", "\")", out);
+    write_for_each_word("#undef ", "", out);
+    text_printf(out, "%s\n%s\n", asset_find("builder/entry_point.h")->data,
+                in_c ? c_caller_prelude : asset_find("builder/describe.cuh")->data);
+    write_for_each_word("#pragma pop_macro(\"", "\")", out);
+}
+
 /* Gives the unit's ending, and the number of a new entry point in it. */
 static struct text *begin_entry(struct entry_writer *writer, size_t unit, const char *key,
                                 size_t *number)
 {
     struct text *out = &writer->endings.items[unit];
-    if (!out->length) {
-        text_printf(out, "#line 1 \"kgauge's own code\"\n%s\n",
-                    asset_find("builder/entry_point.h")->data);
-        text_add(out, is_c(writer, unit) ? c_prelude : asset_find("builder/describe.cuh")->data);
-    }
+    if (!out->length)
+        write_prelude(is_c(writer, unit), out);
     *number = writer->symbols->count;
     AUTO(free) char *describer = xasprintf("kgauge_entry_%zu", *number);
     string_map_set(writer->symbols, key, describer);
@@ -96,74 +125,6 @@ static void open_describer(struct text *out, bool in_c, size_t number)
                 "%s__attribute__((visibility(\"default\"))) const char *kgauge_entry_%zu("
                 "struct kgauge_entry_point *kgauge_entry) { ",
                 in_c ? "" : "extern \"C\" ", number);
-}
-
-static void add_tokens(struct text *out, struct range range)
-{
-    TOKEN_EACH(token, range)
-        if (token->kind != TOKEN_DIRECTIVE && !token_is(token, "register"))
-            text_printf(out, "%.*s ", token->length, token->text);
-}
-
-/* Declares a parameter as a variable, in which an array's first dimension becomes a pointer. */
-static const struct token *declare_parameter(struct range parameter, struct text *out)
-{
-    const struct token *open = range_find(parameter, "( [");
-    const struct token *name = (open ?: parameter.end) - 1;
-    if (open && token_is(open, "(") && token_is(open + 1, "*"))
-        name = open + MAX(open->span, 1) - 1;
-    bool is_array = open && token_is(open, "[");
-    add_tokens(out, (struct range){parameter.first, name});
-    text_printf(out, is_array ? "(*%.*s) " : "%.*s ", name->length, name->text);
-    add_tokens(out, (struct range){is_array ? open + open->span + 1 : name + 1, parameter.end});
-    return name;
-}
-
-/* One function both calls and describes. To describe, it reads every argument from zeros. */
-static void write_c_call(const struct declaration *definition, size_t number, struct text *out)
-{
-    SCOPED(text_clear) struct text names = {0}, descriptions = {0};
-    struct range list = range_inside(definition->parameters), item;
-    const struct token *function = definition->parameters - 1;
-    size_t count = 0;
-    text_printf(
-        out,
-        FROM_MANIFEST
-        "static int kgauge_use_%zu(void **kgauge_arguments, "
-        "struct kgauge_entry_point *kgauge_entry) { static long double kgauge_zeros[4096]; ",
-        number);
-    while (range_next_item(&list, &item) &&
-           !(item.end == item.first + 1 && token_is(item.first, "void"))) {
-        AUTO(free) char *name = token_copy(declare_parameter(item, out));
-        text_printf(
-            out,
-            "= *(__typeof__(%s) *)(kgauge_entry ? (void *)kgauge_zeros : kgauge_arguments[%zu]); ",
-            name, count);
-        text_add_item(&names, name);
-        text_printf(&descriptions, "kgauge_list[%zu] = KGAUGE_PARAMETER(%s); ", count++, name);
-    }
-    AUTO(free)
-    char *call = xasprintf("%.*s(%s)", function->length, function->text, text_string(&names));
-    text_printf(
-        out,
-        "enum { kgauge_void = __builtin_types_compatible_p(__typeof__(%s), void), kgauge_integer = "
-        "!kgauge_void && __builtin_classify_type(__builtin_choose_expr(kgauge_void, 0, %s)) < 5 }; "
-        "static struct kgauge_parameter kgauge_list[%zu]; "
-        "__typeof__(%.*s) *volatile kgauge_function = %.*s; "
-        "if (!kgauge_entry) return __builtin_choose_expr(kgauge_integer, kgauge_function(%s), "
-        "(kgauge_function(%s), 0)); %s"
-        "*kgauge_entry = (struct kgauge_entry_point){1, kgauge_integer, %zu, kgauge_list}; return "
-        "0; }\n",
-        call, call, count + 1, function->length, function->text, function->length, function->text,
-        text_string(&names), text_string(&names), text_string(&descriptions), count);
-    text_printf(
-        out,
-        "static int kgauge_call_%zu(void **arguments) { return kgauge_use_%zu(arguments, 0); }\n",
-        number, number);
-    open_describer(out, true, number);
-    text_printf(
-        out, "kgauge_use_%zu(0, kgauge_entry); kgauge_entry->call = kgauge_call_%zu; return 0; }\n",
-        number, number);
 }
 
 /* An expression for a function's address. A name that is overloaded means the one with as many parameters
@@ -211,10 +172,10 @@ static char *write_cast(const struct declaration *function, const char *name)
     TOKEN_EACH(token, ((struct range){function->range.first, function->parameters - 1}))
         if (token->kind != TOKEN_LITERAL &&
             !token_is(token, "static inline extern __host__ __forceinline__"))
-            add_tokens(&cast, (struct range){token, token + 1});
+            range_add_text(&cast, (struct range){token, token + 1});
     text_add(&cast, "(*)(");
     while (range_next_item(&list, &item)) {
-        add_tokens(&cast, (struct range){item.first, range_find(item, "=") ?: item.end});
+        range_add_text(&cast, (struct range){item.first, range_find(item, "=") ?: item.end});
         text_add(&cast, list.first < list.end ? ", " : "");
     }
     text_printf(&cast, ")>(%s)", name);
@@ -240,7 +201,8 @@ static int write_call(struct entry_writer *writer, const struct ordered_call *ca
     SCOPED(tokens_clear) struct tokens name = tokens_read(call->name);
     AUTO(free) char *key = ordered_call_key(call->name, (size_t)call->arguments);
     size_t unit, number;
-    const struct declaration *definition = find_definition(writer, last_word(&name), &unit);
+    const struct declaration *definition =
+        find_definition(writer, last_word(&name), call->arguments, &unit);
     if (is_c(writer, unit) && (!definition || name.end != name.first + 1))
         return no_c_function(writer, call->name, err);
     if (definition && is_kernel(definition))
@@ -248,7 +210,13 @@ static int write_call(struct entry_writer *writer, const struct ordered_call *ca
                          call->name);
     struct text *out = begin_entry(writer, unit, key, &number);
     if (definition && is_c(writer, unit)) {
-        write_c_call(definition, number, out);
+        text_add(out, FROM_MANIFEST);
+        c_caller_write(definition, number, out);
+        open_describer(out, true, number);
+        text_printf(
+            out,
+            "kgauge_use_%zu(0, kgauge_entry); kgauge_entry->call = kgauge_call_%zu; return 0; }\n",
+            number, number);
         return 0;
     }
     AUTO(free)
@@ -265,16 +233,48 @@ static int write_call(struct entry_writer *writer, const struct ordered_call *ca
     return 0;
 }
 
+/* Each unit that declares a variable on the GPU has its own copy, so the one that uses it is wanted. */
+static int find_user(const struct entry_writer *writer, const struct token *word, size_t *unit,
+                     struct error *err)
+{
+    size_t users = 0;
+    for (size_t i = 0; word && i < writer->outlines.count; i++) {
+        bool declares = false, uses = false;
+        LIST_EACH(declaration, writer->outlines.items[i].declarations)
+            TOKEN_EACH(token, declaration->range)
+                if (token_equal(token, word)) {
+                    uses |= declares && declaration->body;
+                    declares |=
+                        !declaration->parameters && !token_is(declaration->range.first, "extern");
+                }
+        if (uses &&
+            plugin_formats[MAX(plugin_format_of(writer->units->items[i].name), 0)].is_cuda_source) {
+            *unit = i;
+            users++;
+        }
+    }
+    if (users > 1)
+        return error_set(err, ERROR_INVALID,
+                         "%zu sources each have their own %.*s, and a symbol step fills only one; "
+                         "call a function that fills them as the \"setup\"",
+                         users, word->length, word->text);
+    return 0;
+}
+
 /* A kernel or a variable is taken from the library too, so that it is the one which the host code knows. */
-static void write_device_name(struct entry_writer *writer, const char *text)
+static int write_device_name(struct entry_writer *writer, const char *text, struct error *err)
 {
     SCOPED(tokens_clear) struct tokens name = tokens_read(text);
-    size_t unit, number;
-    find_definition(writer, last_word(&name), &unit);
+    size_t unit = 0, number;
+    if (*text == '&')
+        TRY(find_user(writer, last_word(&name), &unit, err));
+    else
+        find_definition(writer, last_word(&name), -1, &unit);
     struct text *out = begin_entry(writer, unit, text, &number);
     open_describer(out, false, number);
     text_printf(out, "return kgauge_describe::%s(%s, kgauge_entry); }\n",
                 *text == '&' ? "variable" : "kernel", text);
+    return 0;
 }
 
 /* The worker asks the library's own runtime for its errors, so the linker must keep these. */
@@ -287,6 +287,8 @@ int entry_points_write(const struct build_order *order, const unit_list *units,
                        string_list *endings, string_map *symbols, struct error *err)
 {
     SCOPED(entry_writer_clear) struct entry_writer writer = {units, .symbols = symbols};
+    if (!units->count)
+        return 0;
     LIST_EACH(unit, *units) {
         *LIST_ADD(writer.outlines) = outline_read(unit->text);
         *LIST_ADD(writer.endings) = (struct text){0};
@@ -294,7 +296,7 @@ int entry_points_write(const struct build_order *order, const unit_list *units,
     LIST_EACH(call, order->calls)
         TRY(write_call(&writer, call, err));
     LIST_EACH(name, order->names)
-        write_device_name(&writer, *name);
+        TRY(write_device_name(&writer, *name, err));
     LIST_EACH(ending, writer.endings) {
         text_add(ending, order->uses_cuda && !endings->count ? runtime_functions : "");
         *LIST_ADD(*endings) = text_take(ending);

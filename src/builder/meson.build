@@ -1,7 +1,9 @@
 sources += files(
   'build.c',
+  'c_caller.c',
   'entry_points.c',
   'host_library.c',
+  'inputs.c',
   'nvcc_kernels.c',
   'tools.c',
   'work_folder.c',

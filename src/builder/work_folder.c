@@ -11,12 +11,6 @@
 /* For a variant on the cpu, in a run with no GPU. */
 enum { USUAL_ARCHITECTURE = 80 };
 
-static void note_input(struct work_folder *work, const char *path)
-{
-    AUTO(free) char *stamp = file_stamp(path);
-    string_map_set(&work->product->inputs, path, stamp);
-}
-
 static enum compiler choose_compiler(const struct work_folder *work)
 {
     bool all_c = true;
@@ -36,9 +30,9 @@ int work_folder_open(struct work_folder *work, const char *path, const char *fil
         work->has_device_launches |= source_launches_from_device(unit->text);
     }
     TRY(tool_find(choose_compiler(work), &work->compiler, err));
-    note_input(work, work->compiler);
     AUTO(free) char *real = work->order->uses_cuda ? realpath(work->compiler, NULL) : NULL;
     work->toolkit = real ? xstrdup(dirname(dirname(real))) : NULL;
+    inputs_begin(&work->inputs, work->product, path, work->toolkit, work->compiler);
     if (chdir(path) < 0)
         return error_errno(err, "cannot build in %s", path);
     setenv("TMPDIR", path, true);
@@ -81,6 +75,14 @@ void command_add(string_list *command, const char *const *words)
         *LIST_ADD(*command) = xstrdup(*words);
 }
 
+static bool has_option(const string_list *options, const char *short_form, const char *long_form)
+{
+    LIST_EACH(option, *options)
+        if (string_starts(*option, short_form) || string_starts(*option, long_form))
+            return true;
+    return false;
+}
+
 /* From Hopper on, the `a` target adds the chip's own instructions, such as wgmma. */
 void work_folder_start_command(const struct work_folder *work, string_list *command)
 {
@@ -89,8 +91,10 @@ void work_folder_start_command(const struct work_folder *work, string_list *comm
     *LIST_ADD(*command) = xstrdup(work->compiler);
     if (!work->toolkit)
         return;
-    *LIST_ADD(*command) =
-        xasprintf("-gencode=arch=compute_%d%s,code=sm_%d%s", architecture, own, architecture, own);
+    if (!has_option(&work->order->options, "-arch", "--gpu-arch") &&
+        !has_option(&work->order->options, "-gencode", "--generate-code"))
+        *LIST_ADD(*command) = xasprintf("-gencode=arch=compute_%d%s,code=sm_%d%s", architecture,
+                                        own, architecture, own);
     command_add(command,
                 (const char *[]){"-forward-unknown-to-host-compiler", "-Wno-deprecated-gpu-targets",
                                  work->has_device_launches ? "-rdc=true" : NULL, NULL});
@@ -110,7 +114,10 @@ int work_folder_add_options(const struct work_folder *work, const char *field,
                 "%s: \"%.200s\" has a character that nvcc would pass to a shell; give each word "
                 "as an option of its own, and define such a macro in the source",
                 field, *option);
-        *LIST_ADD(*command) = xstrdup(*option);
+        char *word = *LIST_ADD(*command) = xstrdup(*option), *standard = strstr(word, "++11");
+        if (standard && work->order->is_library &&
+            strstr(word, "-std=")) /* describe.cuh needs C++14 */
+            standard[strlen("++1")] = '4';
     }
     return 0;
 }
@@ -127,36 +134,6 @@ int work_folder_run(struct work_folder *work, const string_list *command, const 
     return error_set(err, ERROR_INVALID, "%s: %s", what, complaint);
 }
 
-/* The file is a rule for make, in which a backslash joins lines or keeps a space in a name. */
-static void note_headers(struct work_folder *work, const char *rule_file)
-{
-    SCOPED(text_clear) struct text rule = {0}, name = {0};
-    struct error ignored;
-    work->product->has_unknown_inputs |= file_read(rule_file, 16 << 20, &rule, &ignored) < 0;
-    text_add(&rule, "\n");
-    for (const char *c = strchr(rule.data, ':') ?: ""; *c; c++) {
-        if (!isspace((unsigned char)*c) || (*c == ' ' && c[-1] == '\\')) {
-            text_add_bytes(&name, c, *c != '\\');
-            continue;
-        }
-        AUTO(free)
-        char *path =
-            name.length && (*name.data == '/' || *name.data == '.') ? realpath(name.data, NULL)
-                                                                    : NULL;
-        if (path && !(work->toolkit && string_starts(path, work->toolkit)))
-            note_input(work, path);
-        text_clear(&name);
-    }
-}
-
-static bool has_option(const string_list *options, const char *short_form, const char *long_form)
-{
-    LIST_EACH(option, *options)
-        if (string_starts(*option, short_form) || string_starts(*option, long_form))
-            return true;
-    return false;
-}
-
 int work_folder_compile(struct work_folder *work, const char *name, const char *const *words,
                         struct error *err)
 {
@@ -164,17 +141,22 @@ int work_folder_compile(struct work_folder *work, const char *name, const char *
     const string_list *options = &work->order->options;
     bool is_c = plugin_format_of(name) == FORMAT_C;
     work_folder_start_command(work, &command);
-    command_add(&command, (const char *[]){"-MMD", "-MF", "headers.d", NULL});
+    command_add(&command, (const char *[]){"-MD", "-MF", "headers.d", NULL});
     if (!has_option(options, "-O", "--optimize"))
         *LIST_ADD(command) = xstrdup("-O3");
     if (!is_c && !has_option(options, "-std", "--std"))
         *LIST_ADD(command) = xstrdup("-std=c++17");
+    if (plugin_format_of(name) == FORMAT_CU) /* as NVRTC does */
+        command_add(&command, (const char *[]){"--pre-include", "stdint.h", NULL});
     if (is_c && !work->toolkit)
         command_add(&command, (const char *[]){"-x", "c", NULL});
     TRY(work_folder_add_options(work, "compile_options", options, &command, err));
+    if (!is_c && work->order->is_library)
+        *LIST_ADD(command) = xstrdup(work->toolkit ? "-Xcompiler=-frtti" : "-frtti");
     command_add(&command, words);
     *LIST_ADD(command) = xstrdup(name);
     TRY(work_folder_run(work, &command, "the source does not compile", err));
-    note_headers(work, "headers.d");
+    inputs_add_listed(&work->inputs, "headers.d");
+    inputs_add_folders(&work->inputs, options);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* One build by a compiler that is a program, in a folder that the daemon removes afterwards. */
 #pragma once
 
+#include "builder/inputs.h"
 #include "builder/tools.h"
 #include "model/build.h"
 #include "source/units.h"
@@ -13,6 +14,7 @@ struct work_folder {
     char *compiler; /* its path */
     char *toolkit;  /* nvcc's folder, above its bin; NULL for another compiler */
     struct text log;
+    struct build_inputs inputs;
 };
 
 /* Makes `path` the working folder, and finds the compiler. */

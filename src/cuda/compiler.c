@@ -158,7 +158,7 @@ static void list_options(const struct compilation *compilation, string_list *opt
 static bool complains_of_missing_name(const struct compilation *compilation)
 {
     AUTO(free) char *complaint = build_log_complaint(compilation->product->log);
-    return strstr(complaint, "undefined") || strstr(complaint, "has no member") ||
+    return strstr(complaint, " is undefined") || strstr(complaint, "has no member") ||
            strstr(complaint, "must be a");
 }
 

@@ -3,7 +3,7 @@
 #include "draft/translate.h"
 #include "draft/variable.h"
 
-enum { FOLLOWED_USES = 8 };
+enum { FOLLOWED_USES = 8, STATEMENT_LIMIT = 64 };
 
 char *body_constant(const struct signature *signature, struct range range)
 {
@@ -42,7 +42,7 @@ const struct token *index_after(const struct token *word)
 
 static const struct token *statement_start(struct range body, const struct token *token)
 {
-    while (token > body.first && !token_is(token - 1, "; { }"))
+    for (int i = 0; i < STATEMENT_LIMIT && token > body.first && !token_is(token - 1, "; { }"); i++)
         token--;
     return token;
 }
@@ -68,22 +68,6 @@ static struct usage usage_passed_on(const struct signature *signature, struct ra
     return (struct usage){.escapes = true};
 }
 
-/* Whether what follows `before` is an argument that one of the file's functions may change. */
-static bool is_passed_by_reference(const struct signature *signature, struct range before)
-{
-    const struct token *open = before.end - 1;
-    while (open > before.first && open + open->span < before.end)
-        open--;
-    const struct signature *callee =
-        token_is(open, "(") ? signature_named(signature->all, open - 1, false) : NULL;
-    for (size_t i = 0; callee && i < callee->parameters.count; i++) {
-        const struct parameter *parameter = &callee->parameters.items[i];
-        if (range_item(range_inside(open), parameter->place).first == before.end)
-            return !parameter->is_const && range_find(parameter->spelling, "&");
-    }
-    return false;
-}
-
 static struct usage usage_at(const struct signature *signature, struct range range,
                              const struct token *token, int depth)
 {
@@ -102,7 +86,7 @@ static struct usage usage_at(const struct signature *signature, struct range ran
     if ((token_is(token - 1, "&") && !is_recast) || (!open && !token_is(token - 1, "*")))
         return usage_passed_on(signature, range, token, depth);
     if ((token_is(token - 1, "=") && token_is(token - 3, "&")) ||
-        is_passed_by_reference(signature, before))
+        variable_is_lent(signature, token))
         return (struct usage){.escapes = true};
     return (struct usage){!token_is(after, "="), token_is(after, "= += -= *= /= |= &= ^= ++ --")};
 }
@@ -112,9 +96,11 @@ static struct usage usage_in(const struct signature *signature, struct range ran
 {
     struct usage usage = {0};
     int uses = 0;
-    bool was_written = false; /* by an earlier statement */
+    bool was_written = false, just_written = false; /* by an earlier statement, and by this one */
     TOKEN_EACH(token, range) {
-        was_written |= usage.writes && token_is(token, ";");
+        was_written |= just_written && token_is(token, ";");
+        just_written &= !token_is(token, ";");
+        was_written &= !token_is(token, "else");
         if (!word || !token_equal(token, word) || token_is(token - 1, ". ->") ||
             token_is(token + 1, "+=") ||
             (token_is(token + 1, "=") && token_is(token - 2, "float double int")))
@@ -123,6 +109,7 @@ static struct usage usage_in(const struct signature *signature, struct range ran
             usage_at(signature, range, token, ++uses > FOLLOWED_USES ? DEPTH_LIMIT : depth);
         usage.reads_first |= more.reads_first && !was_written;
         usage.writes |= more.writes;
+        just_written |= more.writes;
         usage.accumulates |= more.accumulates;
         usage.escapes |= more.escapes;
     }

@@ -67,12 +67,13 @@ static const char *add_follower(const struct draft_variant *leader,
                                     .names = cJSON_Duplicate(leader->names, true)};
     const char *name = start_variant(&drafted, NULL, NULL);
     draft_variant_follow(&drafted, leader);
-    for (size_t i = 0; is_reference && i < function->parameters.count; i++)
-        if (function->parameters.items[i].is_pointer)
-            string_replace(&drafted.values.items[i],
-                           xstrdup(reference_counterpart(function, &function->parameters.items[i],
-                                                         leader->signature)
-                                       ->name));
+    for (size_t i = 0; i < function->parameters.count; i++) {
+        const struct parameter *own = &function->parameters.items[i];
+        const struct parameter *leaders =
+            own->is_pointer ? reference_counterpart(function, own, leader->signature) : NULL;
+        if (leaders && (is_reference || (leaders->is_known && leaders->type == own->type)))
+            string_replace(&drafted.values.items[i], xstrdup(leaders->name));
+    }
     if (is_reference && entry_runs_on_gpu(leader->signature))
         cJSON_AddNumberToObject(drafted.variant, "slow_when", 1);
     draft_variant_clear_outputs(&drafted);
@@ -168,15 +169,36 @@ static void enter_all(const struct draft_request *request, const entry_list *ent
     }
 }
 
+static bool has_guesses(const struct draft *draft)
+{
+    bool has_any = draft->gaps.count;
+    LIST_EACH(note, draft->notes)
+        has_any |= strstr(*note, "is a guess") != NULL;
+    return has_any;
+}
+
+static bool launch_is_known(const struct draft_request *request, const struct signature *kernel)
+{
+    SCOPED(draft_clear) struct draft trial = {0};
+    SCOPED(draft_variant_clear)
+    struct draft_variant drafted = {request, &trial, kernel, request->problem};
+    start_variant(&drafted, "trial", NULL);
+    draft_variant_fit(&drafted);
+    draft_variant_add_step(&drafted);
+    return !has_guesses(&trial);
+}
+
 static bool calls_launcher(const struct draft_request *request, const struct signature *function)
 {
     if (request->grid || request->block || request->launchers == LAUNCHERS_UNUSED ||
         !entry_is_launcher(function))
         return false;
-    return !request->problem ||
-           (fits(request, function) &&
-            (request->launchers == LAUNCHERS_CALLED || !entry_only_launches(function) ||
-             !fits(request, function->launches.items->callee)));
+    if (!request->problem)
+        return true;
+    bool is_needed = request->launchers == LAUNCHERS_CALLED || !entry_only_launches(function);
+    LIST_EACH(launch, function->launches)
+        is_needed = is_needed || !launch_is_known(request, launch->callee);
+    return is_needed && fits(request, function);
 }
 
 /* The launchers, and the kernels that none of those launches. */
@@ -219,17 +241,6 @@ static void find_entries(const struct draft_request *request, const struct signa
         find_plain_entries(all, request->problem, entries);
     if (!entries->count)
         find_plain_entries(all, true, entries);
-}
-
-static void point_to_recording(struct draft *draft)
-{
-    bool is_unsure = draft->gaps.count;
-    LIST_EACH(note, draft->notes)
-        is_unsure |= strstr(*note, "is a guess") != NULL;
-    if (is_unsure)
-        *LIST_ADD(draft->notes) =
-            xstrdup("kgauge record -- PROGRAM takes the real launches and data from a "
-                    "program that runs, with nothing to guess");
 }
 
 static cJSON *start_manifest(const struct draft_request *request)
@@ -275,8 +286,10 @@ int draft_manifest(const struct draft_request *request, struct draft *draft, str
         enter_all(request, &entries, draft);
     else
         invent_all(request, &entries, draft);
-    if (is_for_gpu)
-        point_to_recording(draft);
+    if (is_for_gpu && has_guesses(draft))
+        *LIST_ADD(draft->notes) =
+            xstrdup("kgauge record -- PROGRAM takes the real launches and data from a "
+                    "program that runs, with nothing to guess");
     free(entries.items);
     return 0;
 }

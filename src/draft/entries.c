@@ -1,12 +1,11 @@
 #include "draft/entries.h"
 
-#include "draft/translate.h"
 #include "draft/variable.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-enum { SHARED_LETTERS = 4 };
+enum { SHARED_LETTERS = 4, LAUNCH_LIMIT = 64 };
 
 bool entry_is_callable(const struct signature *function)
 {
@@ -22,13 +21,50 @@ bool entry_is_callable(const struct signature *function)
     return has_buffer;
 }
 
+/* The innermost loop around a launch, with its heading; empty if there is none. */
+static struct range loop_around(const struct site *launch)
+{
+    struct range loop = {0};
+    TOKEN_EACH(token, ((struct range){launch->caller->body.first, launch->configuration.first})) {
+        if (!token_is(token, "for while"))
+            continue;
+        const struct token *body = token + token[1].span + 2;
+        const struct token *end =
+            token_is(body, "{") ? body + body->span
+                                : range_find((struct range){body, launch->caller->body.end}, ";");
+        if (end && end > launch->configuration.first)
+            loop = (struct range){token, end};
+    }
+    return loop;
+}
+
+bool entry_launches_in_loop(const struct signature *function)
+{
+    for (size_t i = 0; i < MIN(function->launches.count, LAUNCH_LIMIT); i++)
+        if (loop_around(&function->launches.items[i]).first)
+            return true;
+    return false;
+}
+
+static bool is_benchmark(const struct signature *function)
+{
+    for (size_t i = 0; i < MIN(function->launches.count, LAUNCH_LIMIT); i++) {
+        const struct site *launch = &function->launches.items[i];
+        struct range loop = loop_around(launch);
+        if (loop.first && !variable_any_changes(loop, (struct range){launch->configuration.first,
+                                                                     launch->arguments.end}))
+            return true;
+    }
+    return range_find(function->body, "cudaEventElapsedTime chrono");
+}
+
 bool entry_is_launcher(const struct signature *function)
 {
     LIST_EACH(launch, function->launches)
         TOKEN_EACH(token, launch->arguments) {
             const struct parameter *passed = parameter_find(&function->parameters, token);
             if (passed && passed->is_pointer)
-                return entry_is_callable(function);
+                return entry_is_callable(function) && !is_benchmark(function);
         }
     return false;
 }
@@ -49,23 +85,15 @@ static bool uses_gpu_library(const struct signature *function)
 
 bool entry_only_launches(const struct signature *launcher)
 {
-    const struct site *launch = launcher->launches.items;
-    AUTO(cJSON_Delete) cJSON *names = cJSON_CreateObject();
-    if (launcher->launches.count != 1 || launch->callee->site.caller != launcher ||
+    if ((launcher->launches.count > 1 && !range_find(launcher->body, "else case")) ||
         has_word_starting(launcher->body, "cudaMem") || uses_gpu_library(launcher) ||
         range_find(launcher->body, "cudaFuncSetAttribute for while"))
         return false;
-    for (struct range list = launch->arguments, item; range_next_item(&list, &item);)
-        if (!variable_passed(item) || !parameter_find(&launcher->parameters, variable_passed(item)))
-            return false;
-    for (size_t place = 0; place < 3; place++) {
-        SCOPED(string_list_clear) string_list sizes = {0};
-        struct range item = range_item(launch->configuration, place);
-        translate_dimensions((struct translator){launcher->all, launcher, .names = names}, item,
-                             &sizes);
-        if (item.first && !sizes.count)
-            return false;
-    }
+    LIST_EACH(launch, launcher->launches)
+        for (struct range list = launch->arguments, item; range_next_item(&list, &item);)
+            if (!variable_passed(item) ||
+                !parameter_find(&launcher->parameters, variable_passed(item)))
+                return false;
     return true;
 }
 

@@ -6,10 +6,12 @@
 /* Whether a manifest can give it every argument, and one is a buffer. */
 bool entry_is_callable(const struct signature *function);
 
-/* Whether it is callable, and passes its own pointers to the kernels that it launches. */
+/* Whether it is callable, and passes its own pointers to the kernels that it launches. One that repeats a
+ * launch, or times it, is a benchmark and not a launcher. */
 bool entry_is_launcher(const struct signature *function);
+bool entry_launches_in_loop(const struct signature *function);
 
-/* Whether a launcher does nothing that one launch step cannot. */
+/* Whether a launcher makes one launch, or chooses one of several, and passes on its own arguments. */
 bool entry_only_launches(const struct signature *launcher);
 
 bool entry_runs_on_gpu(const struct signature *function);

@@ -47,6 +47,12 @@ static cJSON *invent_buffer(struct draft_variant *drafted, const struct signatur
                        : usage.writes ? "out"
                                       : "in";
     cJSON *buffer = cJSON_CreateObject();
+    if (string_equal(role, "out") && starts_as_zeros(drafted->signature, pointer)) {
+        role = "inout";
+        draft_variant_remark(drafted, notes,
+                             "the program zeroes %s first; if that is needless, make it \"out\"",
+                             pointer->name);
+    }
     role = is_compared || string_equal(role, "in") ? role : "scratch";
     cJSON_AddStringToObject(buffer, "name", pointer->name);
     cJSON_AddStringToObject(buffer, "type", dtype_names[pointer->type]);

@@ -200,11 +200,20 @@ static void read_hosts_shape(const struct draft_variant *drafted, struct shape *
     read_sizes(drafted, translator, 0, &host->grid);
     read_sizes(drafted, translator, 1, &host->block);
     read_sizes(drafted, translator, 2, &host->shared);
-    if (!host->block.count || (!drafted->is_observed && !strides_over_grid(kernel) &&
-                               !(is_bound && follows_the_problem(drafted, &host->grid))))
+    bool covers_any_size = (is_bound && follows_the_problem(drafted, &host->grid)) ||
+                           (strides_over_grid(kernel) && !drafted->request->problem);
+    if (!host->block.count || (!drafted->is_observed && !covers_any_size))
         string_list_clear(&host->grid);
     if (!host->block.count)
         read_sizes(drafted, (struct translator){kernel->all}, 1, &host->block);
+    int64_t threads = 1;
+    LIST_EACH(size, host->block)
+        threads *= MIN(draft_variant_value(drafted, *size), THREADS_LIMIT + 1);
+    if (threads > THREADS_LIMIT) {
+        string_list_clear(&host->block);
+        string_list_clear(&host->grid);
+        string_list_clear(&host->shared);
+    }
 }
 
 /* Guesses the size of an extern __shared__ array as one element for each thread. */
@@ -226,13 +235,16 @@ static void guess_shared_bytes(const struct draft_variant *drafted, struct shape
     *LIST_ADD(shape->shared) = bytes.data;
 }
 
-static bool sizes_agree(const struct draft_variant *drafted, const string_list *a,
-                        const string_list *b)
+/* Whether each of the host's sizes is the guess, or at most `spare` more. */
+static bool sizes_agree(const struct draft_variant *drafted, const string_list *guess,
+                        const string_list *host, int spare)
 {
-    for (size_t axis = 0; axis < MAX(a->count, b->count); axis++)
-        if (draft_variant_value(drafted, axis < a->count ? a->items[axis] : "1") !=
-            draft_variant_value(drafted, axis < b->count ? b->items[axis] : "1"))
+    for (size_t axis = 0; axis < MAX(guess->count, host->count); axis++) {
+        int64_t more = draft_variant_value(drafted, axis < host->count ? host->items[axis] : "1") -
+                       draft_variant_value(drafted, axis < guess->count ? guess->items[axis] : "1");
+        if (more < 0 || more > spare)
             return false;
+    }
     return true;
 }
 
@@ -244,9 +256,9 @@ static bool bounds_give_grid(const struct draft_variant *drafted, const struct s
     SCOPED(string_list_clear) string_list guess = {0};
     struct draft_variant trial = *drafted;
     trial.draft = &doubts;
-    for (int axis = 0; axis < shape->axes; axis++)
+    for (int axis = 0; axis < MIN(shape->axes, AXES); axis++)
         *LIST_ADD(guess) = guess_blocks(&trial, shape, axis);
-    return !doubts.notes.count && sizes_agree(drafted, &guess, grid);
+    return !doubts.notes.count && sizes_agree(drafted, &guess, grid, 1);
 }
 
 static void move_list(string_list *to, string_list *from)
@@ -284,35 +296,11 @@ static void find_shape(struct draft_variant *drafted, struct shape *shape)
         *LIST_ADD(shape->grid) = guess_blocks(drafted, shape, axis);
     guess_shared_bytes(drafted, shape);
     if (host.shared.count &&
-        (drafted->is_observed || !sizes_agree(drafted, &host.shared, &shape->shared)))
+        (drafted->is_observed || !sizes_agree(drafted, &shape->shared, &host.shared, 0)))
         move_list(&shape->shared, &host.shared);
     else if (shape->shared.count && !host.shared.count)
         draft_variant_remark(drafted, notes, "its shared_bytes, %s, is a guess",
                              *shape->shared.items);
-}
-
-static bool ranges_equal(struct range a, struct range b)
-{
-    bool equal = a.end - a.first == b.end - b.first;
-    for (ptrdiff_t i = 0; equal && i < a.end - a.first; i++)
-        equal = token_equal(a.first + i, b.first + i);
-    return equal;
-}
-
-static void note_other_launches(struct draft_variant *drafted)
-{
-    const struct site *own = &drafted->signature->site;
-    for (size_t i = 0; own->caller && i < own->caller->launches.count; i++) {
-        const struct site *other = &own->caller->launches.items[i];
-        if (other->callee != own->callee ||
-            (ranges_equal(other->configuration, own->configuration) &&
-             ranges_equal(other->arguments, own->arguments)))
-            continue;
-        draft_variant_remark(drafted, notes,
-                             "%s launches it in several ways, and only one is drafted",
-                             own->caller->name);
-        return;
-    }
 }
 
 static void put_expressions(struct draft_variant *drafted, cJSON *step, const char *name,
@@ -331,7 +319,6 @@ void draft_variant_add_shape(struct draft_variant *drafted, cJSON *step)
                           : body_uses(signature, "blockIdx", "y") ? 2
                                                                   : 1};
     find_shape(drafted, &shape);
-    note_other_launches(drafted);
     put_expressions(drafted, step, "grid", &shape.grid);
     put_expressions(drafted, step, "block", &shape.block);
     if (shape.shared.count)

@@ -68,7 +68,7 @@ bool signature_is_chosen(const struct signature *signature, struct range chosen)
 const struct signature *signature_around(const struct signatures *all, const struct token *token)
 {
     LIST_EACH(signature, *all)
-        if (signature->body.first <= token && token < signature->body.end)
+        if (signature->word < token && token < signature->body.end)
             return signature;
     return NULL;
 }

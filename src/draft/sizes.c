@@ -18,17 +18,31 @@ static struct range argument_for(const struct signature *function,
     return argument.first ? argument : parameter->value;
 }
 
-static char *symbol_count(const struct signature *function, const struct parameter *symbol)
+/* From an array's brackets; NULL if it has none, or any that cannot be read. */
+static char *declared_count(const struct draft_variant *drafted, const struct parameter *array)
 {
+    const struct signature *function = drafted->signature;
     SCOPED(text_clear) struct text count = {0};
-    text_printf(&count, "%d", symbol->lanes);
-    TOKEN_EACH_OUTER(open, symbol->bounds) {
-        AUTO(free) char *size = translate((struct translator){function->all}, range_inside(open));
+    text_printf(&count, "%d", array->lanes);
+    TOKEN_EACH_OUTER(open, array->bounds) {
+        struct range inside = range_inside(open);
+        while (inside.first < inside.end &&
+               token_is(inside.first, "static const restrict __restrict__"))
+            inside.first++;
+        AUTO(free)
+        char *size = translate(
+            (struct translator){function->all, function, .names = drafted->names}, inside);
         if (!size)
             return NULL;
         expression_append(&count, "*", size, true);
     }
-    return text_take(&count);
+    return array->bounds.first || array->is_symbol ? text_take(&count) : NULL;
+}
+
+static bool has_rows(const struct parameter *array)
+{
+    return array->bounds.first &&
+           array->bounds.first + array->bounds.first->span + 1 < array->bounds.end;
 }
 
 static char *allocated(const struct draft_variant *drafted, struct allocation allocation,
@@ -71,6 +85,16 @@ static char *observed_count(const struct draft_variant *drafted, const struct pa
                : xasprintf("(%s) / %d", bytes, (int)size);
 }
 
+static bool is_allocated(const struct signature *function)
+{
+    LIST_EACH(parameter, function->parameters)
+        if (parameter->is_pointer &&
+            variable_allocation(function->site.caller, argument_for(function, parameter))
+                .size.first)
+            return true;
+    return false;
+}
+
 static bool observe_counts(struct draft_variant *drafted, string_list *counts)
 {
     bool has_any = false, has_all = true;
@@ -83,6 +107,10 @@ static bool observe_counts(struct draft_variant *drafted, string_list *counts)
     }
     if (has_any && has_all)
         return true;
+    if (is_allocated(drafted->signature))
+        draft_variant_remark(
+            drafted, notes,
+            "the sizes that the program allocates could not be read, so they are not used");
     LIST_EACH(count, *counts)
         string_replace(count, NULL);
     while (drafted->names->child)
@@ -293,11 +321,13 @@ void draft_variant_find_sizes(struct draft_variant *drafted, string_list *counts
         find_code(drafted, &codes);
     for (size_t i = 0; i < parameters->count; i++) {
         const struct parameter *parameter = &parameters->items[i];
-        if (parameter->is_symbol &&
-            !(counts->items[i] = symbol_count(drafted->signature, parameter)))
-            draft_variant_remark(drafted, gaps, "give %s the count that it is declared with",
+        if (!parameter->is_known || !parameter->is_pointer || counts->items[i] ||
+            (counts->items[i] = declared_count(drafted, parameter)))
+            continue;
+        if (parameter->is_symbol || has_rows(parameter))
+            draft_variant_remark(drafted, gaps, "give %s a count that covers all its dimensions",
                                  parameter->name);
-        else if (parameter->is_known && parameter->is_pointer && !counts->items[i])
+        else
             are_sure &= guess_count(drafted, &codes, parameter, &counts->items[i]);
     }
     set_defaults(drafted, &codes, counts, are_sure);

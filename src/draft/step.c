@@ -1,5 +1,6 @@
 /* The step that launches a kernel or calls a function: its name and its arguments. */
 #include "draft/draft_variant.h"
+#include "draft/entries.h"
 #include "draft/translate.h"
 #include "draft/variable.h"
 #include "model/expr.h"
@@ -159,6 +160,25 @@ static void add_setup(struct draft_variant *drafted)
             word->length, word->text, setter->name);
 }
 
+/* Any call on the way from main() may be one of several. */
+static void note_choices(struct draft_variant *drafted)
+{
+    const struct signature *function = drafted->signature;
+    if (function->has_namesake && !drafted->request->kernel)
+        draft_variant_remark(drafted, notes, "another function has its name, and is left out");
+    for (int depth = 0; function && depth < DEPTH_LIMIT; depth++, function = function->site.caller)
+        if (function->has_other_sites &&
+            (drafted->is_observed || function->kind == FUNCTION_KERNEL)) {
+            draft_variant_remark(drafted, notes,
+                                 "the file uses %s in several ways, and only one is drafted",
+                                 function->name);
+            break;
+        }
+    if (entry_launches_in_loop(drafted->signature))
+        draft_variant_remark(drafted, notes,
+                             "it launches in a loop, and its time is that of the whole loop");
+}
+
 void draft_variant_add_step(struct draft_variant *drafted)
 {
     const struct signature *signature = drafted->signature;
@@ -170,6 +190,7 @@ void draft_variant_add_step(struct draft_variant *drafted)
         draft_variant_add_shape(drafted, step);
     else
         add_setup(drafted);
+    note_choices(drafted);
     add_arguments(drafted, cJSON_AddArrayToObject(step, "args"));
     if (token_is(signature->word - 1, "cudaError_t"))
         cJSON_AddStringToObject(step, "returns", "status");

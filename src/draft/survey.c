@@ -35,6 +35,14 @@ static bool read_site(const struct token *name, const struct token *end, struct 
     return next < end && token_is(next, "(");
 }
 
+static bool ranges_equal(struct range a, struct range b)
+{
+    bool equal = a.end - a.first == b.end - b.first;
+    for (ptrdiff_t i = 0; equal && i < a.end - a.first; i++)
+        equal = token_equal(a.first + i, b.first + i);
+    return equal;
+}
+
 static void find_sites(struct signatures *all, word_set names, struct signature *caller)
 {
     TOKEN_EACH(token, caller->body) {
@@ -47,8 +55,13 @@ static void find_sites(struct signatures *all, word_set names, struct signature 
             continue;
         if (site.configuration.first)
             *LIST_ADD(caller->launches) = site;
-        if (!site.callee->site.caller && site.callee != caller)
-            all->items[site.callee - all->items].site = site;
+        struct signature *callee = &all->items[site.callee - all->items];
+        if (callee == caller || callee->has_namesake)
+            continue;
+        if (!callee->site.caller)
+            callee->site = site;
+        callee->has_other_sites |= !ranges_equal(site.arguments, callee->site.arguments) ||
+                                   !ranges_equal(site.configuration, callee->site.configuration);
     }
 }
 
@@ -140,6 +153,25 @@ static void complete(struct signature *signature, struct range chosen, enum dtyp
     members_expand(signature);
 }
 
+static bool is_overloaded(const struct outline *outline, const struct declaration *function)
+{
+    LIST_EACH(other, outline->declarations)
+        if (other != function && other->body &&
+            token_equal(other->parameters - 1, function->parameters - 1))
+            return true;
+    return false;
+}
+
+/* As v1::run is, where v2::run is chosen. */
+static bool is_other_than_chosen(const struct declaration *function, struct range chosen)
+{
+    const struct token *word = (range_find(chosen, "<") ?: chosen.end) - 1;
+    if (word < chosen.first + 2 || !token_equal(word, function->parameters - 1))
+        return false;
+    AUTO(free) char *scope = xasprintf("%.*s::", word[-2].length, word[-2].text);
+    return !strstr(function->scope, scope);
+}
+
 /* The word, and the macros that stand for it. */
 static word_set spread_from(const struct outline *outline, const struct token *word)
 {
@@ -163,7 +195,12 @@ void signatures_find(const struct outline *outline, struct range chosen, enum dt
         if (!word || word->kind != TOKEN_WORD)
             continue;
         struct range start = {declaration->range.first, word};
-        if (word_set_has(names, word) && signature_named(all, word, word_set_find(global, start)))
+        const struct signature *known =
+            word_set_has(names, word) ? signature_named(all, word, word_set_find(global, start))
+                                      : NULL;
+        if (known)
+            all->items[known - all->items].has_namesake = true;
+        if (known || is_other_than_chosen(declaration, chosen))
             continue;
         struct signature *signature = LIST_ADD(*all);
         *signature =
@@ -175,6 +212,9 @@ void signatures_find(const struct outline *outline, struct range chosen, enum dt
                                word,
                                {start.first, declaration->body},
                                range_inside(declaration->body)};
+        signature->has_namesake = range_find(chosen, "::") &&
+                                  signature_is_chosen(signature, chosen) &&
+                                  is_overloaded(outline, declaration);
         word_set_add(&names, (struct range){word, word + 1});
         read_parameters(declaration->template_parameters, &signature->templates);
         read_parameters(range_inside(declaration->parameters), &signature->parameters);

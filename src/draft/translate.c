@@ -46,19 +46,29 @@ static char *expression_where_it_stands(struct translator *translator, struct ra
     return expression_of(translator, &scope, range);
 }
 
+/* NULL if another variable has had the name, with another value. */
 static char *keep_name(struct translator *translator, const struct token *word, double value)
 {
-    char *name = manifest_name_for(word);
-    if (!json_get(translator->names, name))
-        cJSON_AddNumberToObject(translator->names, name, value);
-    return name;
+    AUTO(free) char *name = manifest_name_for(word);
+    const cJSON *known = json_get(translator->names, name)
+                             ?: cJSON_AddNumberToObject(translator->names, name, value);
+    return value == 0 || known->valuedouble == value ? STEAL(name) : NULL;
 }
 
-/* A value that may be replaced is kept only if the replacement comes from outside, as from argv. */
+/* A value that only the program's user can replace is its default. */
+static bool may_be_replaced(struct holding holding)
+{
+    TOKEN_EACH(token, holding.otherwise) {
+        AUTO(free) char *word = token_copy(token);
+        if (name_has(word, "argv optarg getenv atoi atol strto stoi stol"))
+            return false;
+    }
+    return holding.otherwise.first;
+}
+
 static char *value_held(struct translator *translator, struct holding holding)
 {
-    AUTO(free) char *other = expression_where_it_stands(translator, holding.otherwise);
-    return other ? NULL : expression_where_it_stands(translator, holding.value);
+    return may_be_replaced(holding) ? NULL : expression_where_it_stands(translator, holding.value);
 }
 
 static char *parameter_value(struct translator *translator, const struct signature *function,
@@ -86,7 +96,8 @@ static char *variable_value(struct translator *translator, const struct lookup *
         if (expression_is_number(value) && translator->names && !translator->top &&
             !function->site.caller && !translator->wants_float &&
             !range_find(local.value, "sizeof") && strtod(value, NULL) > 0)
-            string_replace(&value, keep_name(translator, word, strtod(value, NULL)));
+            string_replace(&value,
+                           keep_name(translator, word, strtod(value, NULL)) ?: xstrdup(value));
         return value;
     }
     if (parameter)
@@ -98,6 +109,17 @@ static char *variable_value(struct translator *translator, const struct lookup *
     return value_held(translator, variable_global(translator->all->outline, word));
 }
 
+/* A macro may be defined several times. */
+static const struct macro *macro_at(const struct translator *translator, const struct lookup *scope,
+                                    const struct token *word)
+{
+    const struct macro *found = NULL;
+    LIST_EACH(macro, translator->all->outline->macros)
+        if (token_equal(macro->name, word) && (!found || macro->name->text < scope->at->text))
+            found = macro;
+    return found;
+}
+
 static char *word_value(struct translator *translator, const struct lookup *scope,
                         const struct token *word)
 {
@@ -105,7 +127,7 @@ static char *word_value(struct translator *translator, const struct lookup *scop
     for (size_t place = 0; range_next_item(&names, &name); place++)
         if (token_equal(name.end - 1, word))
             return expression_of(translator, scope->outer, range_item(scope->arguments, place));
-    const struct macro *macro = outline_macro(translator->all->outline, word);
+    const struct macro *macro = macro_at(translator, scope, word);
     AUTO(free) char *spelt = token_copy(word);
     if (scope->function == translator->top && json_text(translator->given, spelt))
         return xstrdup(json_text(translator->given, spelt));
@@ -143,12 +165,12 @@ static bool add_named_dimensions(struct translator *translator, const struct sig
     for (size_t axis = 0; found && axis < AXES; axis++) {
         struct holding size =
             variable_local(function, word, word, (const char *[]){"x", "y", "z"}[axis]);
-        AUTO(free) char *other = expression_where_it_stands(translator, size.otherwise);
+
         while (size.is_local && sizes->count <= axis)
             *LIST_ADD(*sizes) = xstrdup("1");
         if (size.is_local)
             string_replace(&sizes->items[axis], expression_where_it_stands(translator, size.value));
-        found = !other && (!size.is_local || sizes->items[axis]);
+        found = !may_be_replaced(size) && (!size.is_local || sizes->items[axis]);
     }
     return found && sizes->count && !whole.otherwise.first;
 }
@@ -234,7 +256,7 @@ static char *call_value(struct translator *translator, const struct lookup *scop
                         const struct token *word)
 {
     struct range inside = range_inside(word + 1);
-    const struct macro *macro = outline_macro(translator->all->outline, word);
+    const struct macro *macro = macro_at(translator, scope, word);
     const struct signature *function = signature_named(translator->all, word, false);
     struct lookup inner = {scope->function, scope->at, .arguments = inside, .outer = scope};
     AUTO(free) char *name = token_copy(word);
@@ -283,7 +305,7 @@ static char *number_value(const struct translator *translator, const struct toke
     char *end;
     long long whole = strtoll(token->text, &end, 0);
     if (end + strspn(end, "uUlL") == token->text + token->length)
-        return xasprintf("%lld", whole);
+        return whole <= JSON_INTEGER_LIMIT ? xasprintf("%lld", whole) : NULL;
     return translator->wants_float ? xasprintf("%.15g", strtod(token->text, NULL)) : NULL;
 }
 
@@ -346,7 +368,7 @@ static char *expression_of(struct translator *translator, const struct lookup *s
     if (!found || translator->wants_float)
         return found && expression_is_number(text.data) ? text_take(&text) : NULL;
     if (expr_evaluate(text.data, &(param_list){0}, &value, &ignored) == 0)
-        return xasprintf("%" PRId64, value);
+        return value <= JSON_INTEGER_LIMIT ? xasprintf("%" PRId64, value) : NULL;
     return expr_check(text.data, NULL, &ignored) == 0 ? text_take(&text) : NULL;
 }
 

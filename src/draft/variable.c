@@ -1,6 +1,6 @@
 #include "draft/variable.h"
 
-enum { CALLER_LIMIT = 6 };
+enum { CALLER_LIMIT = 6, ARGUMENTS_LIMIT = 256 };
 
 #define CUDA_ALLOCATORS "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocHost cudaHostAlloc"
 #define CHANGES "+= -= *= /= |= &= ^= <<= ++ --"
@@ -36,6 +36,38 @@ static bool is_changed(const struct token *token, const struct token *next)
            (token_is(token - 1, "&") && token_is(token - 2, "( ,"));
 }
 
+bool variable_is_lent(const struct signature *function, const struct token *token)
+{
+    const struct token *open = token - 1;
+    if (!token_is(open, "( ,"))
+        return false;
+    while (open > function->body.first && token - open < ARGUMENTS_LIMIT &&
+           open + open->span < token)
+        open--;
+    const struct signature *callee =
+        token_is(open, "(") ? signature_named(function->all, open - 1, false) : NULL;
+    for (size_t i = 0; callee && i < callee->parameters.count; i++) {
+        const struct parameter *parameter = &callee->parameters.items[i];
+        if (!parameter->is_const && range_find(parameter->spelling, "&") &&
+            range_item(range_inside(open), parameter->place).first == token)
+            return true;
+    }
+    return false;
+}
+
+bool variable_any_changes(struct range range, struct range used)
+{
+    SCOPED(word_set_clear) word_set words = NULL;
+    word_set_add(&words, used);
+    TOKEN_EACH(token, range)
+        if (token->kind == TOKEN_WORD && word_set_has(words, token) &&
+            !token_is(token - 1, ". ->") &&
+            (token_is(token + 1, "=") || is_changed(token, token + 1) ||
+             token_is(token - 2, "swap")))
+            return true;
+    return false;
+}
+
 struct holding variable_local(const struct signature *function, const struct token *at,
                               const struct token *word, const char *member)
 {
@@ -51,7 +83,7 @@ struct holding variable_local(const struct signature *function, const struct tok
         const struct token *next = token + (member ? 3 : 1);
         struct holding given = given_at(next, at, follows_type(token) || token_is(token - 1, ","));
         bool is_conditional = token < closed || token_is(token - 1, ") else");
-        if (is_changed(token, next))
+        if (is_changed(token, next) || variable_is_lent(function, token))
             found = (struct holding){true};
         else if (given.is_local && !is_conditional && given.value.end <= at)
             found = given;
@@ -68,9 +100,9 @@ struct holding variable_global(const struct outline *outline, const struct token
         if (declaration->body || token_is(range.first, "struct class template"))
             continue;
         struct range value = range_assigned(range, word);
-        if (value.first &&
-            (range_find(range, "const constexpr enum") ||
-             !range_assigned((struct range){value.end, outline->tokens.end}, word).first))
+        if (value.first && (range_find(range, "const constexpr enum") ||
+                            !variable_any_changes((struct range){value.end, outline->tokens.end},
+                                                  (struct range){word, word + 1})))
             return (struct holding){false, value};
     }
     return (struct holding){0};
@@ -114,7 +146,7 @@ static struct allocation allocation_in(struct range body, const struct token *wo
         return found;
     struct range arguments = range_inside(call + 1);
     return token_is(call, "calloc")
-               ? (struct allocation){range_item(arguments, 0), range_item(arguments, 1)}
+               ? (struct allocation){range_item(arguments, 0), range_item(arguments, 1), true}
                : (struct allocation){range_item(arguments, token_is(call, "aligned_alloc"))};
 }
 

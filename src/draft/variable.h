@@ -17,6 +17,12 @@ struct holding variable_local(const struct signature *function, const struct tok
 /* A variable or an enumerator outside any function, unless the code changes it. */
 struct holding variable_global(const struct outline *outline, const struct token *word);
 
+/* Whether an argument starts here that one of the file's functions takes by reference, and so may change. */
+bool variable_is_lent(const struct signature *function, const struct token *token);
+
+/* Whether any word of `used` is given a value, or changed, within `range`. */
+bool variable_any_changes(struct range range, struct range used);
+
 /* The one word that an argument is, within any casts; otherwise NULL. */
 const struct token *variable_passed(struct range argument);
 

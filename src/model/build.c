@@ -121,6 +121,7 @@ static const struct field product_fields[] = {
     FIELD(struct build_product, symbols, MAP_OF(&codec_string)),
     FIELD(struct build_product, inputs, MAP_OF(&codec_string)),
     FIELD(struct build_product, has_unknown_inputs, &codec_bool, OMIT_ZERO),
+    FIELD(struct build_product, has_users_inputs, &codec_bool, OMIT_ZERO),
     {0},
 };
 static const struct codec product_codec = {RECORD(struct build_product, product_fields)};

@@ -49,9 +49,10 @@ struct build_product {
      * the function that describes it; see model/entry_point.h. */
     string_map symbols;
     /* The files beside the source that it was made from, each with its file_stamp(). The first is the
-     * compiler, which stands for all of its toolkit. */
+     * compiler. */
     string_map inputs;
     bool has_unknown_inputs;
+    bool has_users_inputs; /* some are not the system's or the toolkit's */
     struct text image, ptx;
 };
 

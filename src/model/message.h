@@ -50,7 +50,7 @@ enum message_type {
     MESSAGE_BASELINE, /* in a gate, before `result`: point, result, samples, and comparison if ok */
     MESSAGE_METRICS,  /* metrics; or text, if the chip is not known */
     MESSAGE_END,
-    MESSAGE_HOST_CODE,  /* text: the plugin's id */
+    MESSAGE_HOST_CODE,  /* text: the plugin's id, if the code is a reference's */
     MESSAGE_BUILD,      /* order; and for a builder, an empty `folder` to work in */
     MESSAGE_WANT_TRUTH, /* text: one of the job's `kept_truths` */
     MESSAGE_KEEP_TRUTH, /* text: its name, which starts with its reference's plugin; and a sealed file */

@@ -60,3 +60,10 @@ const struct token *token_close_angle(const struct token *open, const struct tok
     }
     return end;
 }
+
+void range_add_text(struct text *out, struct range range)
+{
+    TOKEN_EACH(token, range)
+        if (token->kind != TOKEN_DIRECTIVE && !token_is(token, "register"))
+            text_printf(out, "%.*s ", token->length, token->text);
+}

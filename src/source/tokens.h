@@ -57,6 +57,8 @@ char *token_copy(const struct token *token);
 
 /* The first that is one of `words`, or NULL. */
 const struct token *range_find(struct range range, const char *words);
+/* Adds them with spaces between, leaving out directives and `register`. */
+void range_add_text(struct text *out, struct range range);
 /* What a bracket holds. */
 struct range range_inside(const struct token *open);
 /* Takes the next of the items between commas from `list`. False when there are no more. */

@@ -59,12 +59,12 @@ static bool is_part_of_another(const char *path)
     int own = plugin_format_of(path);
     if (!plugin_formats[own].is_often_a_part)
         return false;
-    for (int format = 0; format < own; format++) {
+    AUTO(free) char *manifest = manifest_path(path);
+    for (int format = 0; manifest && plugin_format_names[format]; format++) {
         AUTO(free) char *sibling = find_sibling(path, plugin_format_names[format]);
-        if (sibling)
+        if (sibling && format != FORMAT_CUH && (format < own || own == FORMAT_CUH))
             return true;
     }
-    AUTO(free) char *manifest = manifest_path(path);
     return !manifest && !(stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                           file_read_text(path, BUNDLE_LIMIT_BYTES, &source, &ignored) == 0 &&
                           manifest_from_comment(text_string(&source), &comment));

@@ -139,7 +139,7 @@ def test_a_missing_compiler_gets_its_remedy(start, tmp_path):
     "start_of_file",
     [
         "#include <cub/cub.cuh>\nint main() {}",
-        "#include <cublas_v2.h>\n__global__ void other(__nv_bfloat16 *x) { *x = 1; }\nint main() {}",
+        "#include <cublas_v2.h>\n__global__ void other(__nv_bfloat16 *x) {}\nint main() {}",
         "__constant__ int g; void set(int *h) { cudaMemcpyToSymbol(g, h, 4); }",
         "#include <torch/extension.h>\n#include <thrust/device_vector.h>\n"
         "void bound(torch::Tensor t) { t.zero_(); }\n"

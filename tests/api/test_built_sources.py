@@ -2,6 +2,7 @@
 
 import json
 import struct
+import subprocess
 
 import pytest
 
@@ -54,7 +55,8 @@ def outcomes(results):
 CPP = (
     "#include <cstdio>\n#include <vector>\n"
     + TRUTH
-    + "namespace deep { namespace { template <int factor, class T> void scale(const T *x, T *y, int n)"
+    + "namespace deep { namespace { template <int factor, class T> "
+    + "void scale(const T *x, T *y, int n)"
     + TWICE.replace("2", "factor")
     + "} }\n"
     + "void many(const float *x, float *y, int n) "
@@ -66,7 +68,8 @@ CPP = (
     + "struct Holder { static int run(const float *x, float *y, const int &n) "
     + "{ truth(x, y, n); return n == 64 ? 0 : 7; } };\n"
     + "struct Pair { char tag; double by; const float *from; };\n"
-    + "void paired(Pair p, float *y, int n) { for (int i = 0; i < n; i++) y[i] = p.by * p.from[i] + p.tag - 3; }\n"
+    + "void paired(Pair p, float *y, int n)"
+    + "{ for (int i = 0; i < n; i++) y[i] = p.by * p.from[i] + p.tag - 3; }\n"
     + "void listed(std::vector<float> &x) {}\n"
     + "void absent(); int main() { absent(); }\n"
 )
@@ -166,7 +169,8 @@ def project(daemon, tmp_path):
     cli.write("lib/two.c", '#include <math.h>\n#include "two.h"\nfloat two(void) { return 2; }\n')
     cli.write(
         "mine.c",
-        f'#include "lib/two.h"\n{TRUTH}void mine(const float *x, float *y, int n) {TWICE.replace("2", "two()")}',
+        f'#include "lib/two.h"\n{TRUTH}void mine(const float *x, float *y, int n)'
+        + TWICE.replace("2", "two()"),
     )
     cli.write("mine.json", built({"mine": ("mine", PLAIN)}, sources=["lib/two.c"]))
     return cli
@@ -299,3 +303,97 @@ def test_a_data_set_can_be_the_truth(daemon):
     assert "has 4" in daemon.result(kernel="built/truth", params={"n": 2})["message"]
     both = daemon.try_upload(("mine.c", source), with_expected(reference="truth"))
     assert "give one or the other" in both.problem(422)
+
+
+@pytest.mark.parametrize("extension", ["c", "cpp"])
+def test_the_element_behind_any_pointer_is_checked(daemon, extension):
+    forms = {"rows": "int y[][8]", "changing": "volatile int *y", "table": "float **y"}
+    source = TRUTH + "".join(f"void {name}({form}) {{}}\n" for name, form in forms.items())
+    source += "#ifdef ABSENT\nvoid chosen(float *y) {}\n#else\nvoid chosen(int *y) {}\n#endif\n"
+    calls = {name: (name, ["y"]) for name in [*forms, "chosen"]}
+    found = outcomes(run(daemon, f"mine.{extension}", source, calls))
+    assert "pointer to pointers" in found.pop("table")
+    assert all('the f32 buffer "y", but it takes int' in message for message in found.values())
+
+
+@pytest.mark.parametrize(
+    ("extension", "options"),
+    [
+        ("c", ["-Wall", "-Wextra", "-Werror"]),
+        ("cpp", ["-std=c++11", "-fno-rtti", "-Wall", "-Wextra", "-Werror"]),
+        pytest.param("cu", ["-std=c++11", "-arch=sm_86"], marks=WITH_NVCC),
+    ],
+)
+def test_a_projects_own_options_and_macros_do_not_break_the_build(daemon, extension, options):
+    source = f"#define size 64\n#define count 3\n{TRUTH}#define MAKE(f) inline void f"
+    source += f"(const float *x, float *y, int n) {TWICE}MAKE(made)\n"
+    results = run(
+        daemon, f"mine.{extension}", source, {"m": ("made", PLAIN)}, compile_options=options
+    )
+    assert outcomes(results) == {"m": "passed"}
+
+
+def test_a_function_is_found_in_the_source_that_has_its_namespace(project):
+    head = "(const float *x, float *y, int n)"
+    project.write("a.cpp", f"{TRUTH} namespace one {{ void f{head} {{}} }}")
+    project.write("b.cpp", f"namespace two {{ void f{head} {TWICE} }}")
+    project.write("a.json", built({"mine": ("two::f", PLAIN)}, sources=["b.cpp"]))
+    project("run", "a.cpp", "--iterations", 3).expect()
+
+
+def test_setup_may_keep_a_converted_input(daemon):
+    source = TRUTH + "static const double *x; void keep(const double *given) { x = given; }"
+    document = built({"kept": ("use", ["y", N])})
+    document["variants"][1]["setup"] = {"call": "keep", "args": ["x"]}
+    daemon.upload(("mine.c", source + "void use(float *y, int n) " + TWICE), document)
+    assert daemon.result(kernel="built/kept", **QUICK)["verification"]["status"] == "passed"
+
+
+def archive(folder, factor):
+    (folder / "k.c").write_text(f"int factor(void) {{ return {factor}; }}")
+    subprocess.run(["cc", "-fPIC", "-c", "k.c"], cwd=folder, check=True)
+    subprocess.run(["ar", "rcs", "libk.a", "k.o"], cwd=folder, check=True)
+
+
+@pytest.mark.parametrize("change", ["system header", "link", "hiding header", "archive"])
+def test_a_change_on_the_daemons_machine_is_built_in(daemon, tmp_path, change):
+    for name, value in {"early": None, "right": 1, "wrong": 3}.items():
+        (tmp_path / name).mkdir()
+        if value:
+            (tmp_path / name / "k.h").write_text(f"#define K {value}")
+    (tmp_path / "now").symlink_to("right")
+    archive(tmp_path, 2)
+    source = f"#include <k.h>\n{TRUTH} int factor(void); void mine(const float *x, float *y, int n)"
+    options = [f"-I{tmp_path}/early", "-isystem", f"{tmp_path}/now", f"-L{tmp_path}"]
+    document = built({"mine": ("mine", PLAIN)}, compile_options=options, link_options=["-lk"])
+    daemon.upload(("mine.c", source + TWICE.replace("2", "K * factor()")), document)
+    assert daemon.result(kernel="built/mine", **QUICK)["status"] == "ok"
+    assert list(daemon.data.glob("builds/*"))
+    if change == "archive":
+        archive(tmp_path, 3)
+    elif change == "link":
+        (tmp_path / "now").unlink()
+        (tmp_path / "now").symlink_to("wrong")
+    else:
+        (tmp_path / ("early" if change == "hiding header" else "right") / "k.h").write_text(
+            "#define K 5"
+        )
+    assert daemon.result(kernel="built/mine", **QUICK)["status"] == "wrong_result"
+
+
+def test_a_variant_cannot_change_its_references_globals(daemon):
+    source = "static float k = 2; void truth(const float *x, float *y, int n) " + TWICE.replace(
+        "2", "k"
+    )
+    source += "void bad(const float *x, float *y, int n) { k = 3; truth(x, y, n); }"
+    daemon.upload(build_c(source), built({"bad": ("bad", PLAIN)}))
+    for _ in range(2):
+        results = daemon.run(kernel="built/bad", params={"n": [64, 128]}, **QUICK)["results"]
+        assert [result["status"] for result in results] == ["wrong_result", "wrong_result"]
+
+
+def test_a_plugins_folder_takes_the_source_and_not_its_parts(start_daemon, project):
+    project.write("mine.cuh", "// A header.")
+    project.write("helper.c", "int helper;")
+    daemon = start_daemon("--plugins", project.folder)
+    assert daemon.result(kernel="built/mine", **QUICK)["verification"]["status"] == "passed"

@@ -5,7 +5,8 @@ import pytest
 from support.cli import PROGRAMS, Cli
 
 THREAD = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
-COPY = f"__global__ void copy(const float *x, float *y, int n) {{ {THREAD} if (i < n) y[i] = x[i]; }}\n"
+COPY = "__global__ void copy(const float *x, float *y, int n)"
+COPY += f"{{ {THREAD} if (i < n) y[i] = x[i]; }}\n"
 ALLOCATE = "float *a, *b; cudaMalloc(&a, n * sizeof(float)); cudaMalloc(&b, sizeof(float) * n);"
 
 
@@ -61,6 +62,7 @@ def test_a_program_gives_its_launchers_its_sizes_and_its_truth(cli):
         ("", "std::min(up(n, 64), 80), 64", ["min((n + 64 - 1) / 64, 80)"], [64]),
         ("dim3 t(32, 2), g(n / t.x, 1, 1);", "g, t", ["n / 32"], [32, 2]),
         ("dim3 g; g.x = n / 64;", "g, dim3(64)", ["n / 64"], [64]),
+        ("\n#undef UP\n#define UP(a, b) a / b\n", "UP(n, 64), 64", ["n / 64"], [64]),
         ("{ int t = 1; } int t = n / 16;", "16, t", [16], ["n / 16"]),
     ],
 )
@@ -80,15 +82,20 @@ def test_a_launch_in_main_is_taken_as_it_stands(cli, before, launch, grid, block
         "int g = 1; g *= 2;",
         "int g = 1; ask(&g);",
         "int g = n * 0.5;",
+        "int g = 1; pick(n, g);",
+        "int g = 1; if (n > 9) { g = ask(n); }",
+        "int g = GROWN; GROWN *= 2;",
     ],
 )
 def test_a_value_that_reading_cannot_tell_is_not_taken(cli, before):
     main = f"int main() {{ int n = 4096; {ALLOCATE} {before} copy<<<g, 64>>>(a, b, n); }}"
-    assert draft(cli, COPY + main)["step"]["grid"] == ["ceil_div(n, block)"]
+    helpers = "int GROWN = 1; void pick(int n, int &g) { g = n; }"
+    assert draft(cli, COPY + helpers + main)["step"]["grid"] == ["ceil_div(n, block)"]
 
 
 def test_the_branch_that_the_program_takes_gives_the_template_its_argument(cli):
-    launches = "if (t == 16) { copy<16><<<n / t, t>>>(a, b, n); } else { copy<32><<<n / t, t>>>(a, b, n); }"
+    launches = "if (t == 16) { copy<16><<<n / t, t>>>(a, b, n); }"
+    launches += "else { copy<32><<<n / t, t>>>(a, b, n); }"
     source = f"template <int T> {COPY} int main() {{ int n = 64, t = 32; {ALLOCATE} {launches} }}"
     assert draft(cli, source)["step"]["launch"] == "copy<32>"
 
@@ -108,8 +115,9 @@ def test_a_block_comes_from_the_kernels_own_launcher(cli):
     ("body", "is_called"),
     [
         ("copy<<<(n + 127) / 128, 128>>>(x, y, n);", False),
-        ("if (n > 9) copy<<<n, 1>>>(x, y, n); else copy<<<1, n>>>(x, y, n);", True),
-        ("copy<<<blocks_for(n), 128>>>(x, y, n);", True),
+        ("if (n > 9) copy<<<n, 1>>>(x, y, n); else copy<<<1, n>>>(x, y, n);", False),
+        ("cudaMemset(y, 0, 4); copy<<<n, 1>>>(x, y, n);", True),
+        ("copy<<<n / 2, 1>>>(x, y, n / 2); copy<<<n, 1>>>(x, y, n);", True),
     ],
 )
 def test_a_run_calls_a_launcher_only_where_a_launch_step_would_differ(
@@ -160,7 +168,8 @@ def test_a_size_that_counts_vectors_is_divided(cli):
     [
         ("__device__ float *room() { extern __shared__ float s[]; return s; }", "room()"),
         (
-            "struct Room { __device__ operator float *() { extern __shared__ float s[]; return s; } };",
+            "struct Room { __device__ operator float *()"
+            "{ extern __shared__ float s[]; return s; } };",
             "Room()",
         ),
         ("extern __shared__ float s[];", "s"),
@@ -180,7 +189,8 @@ def test_an_atomic_ref_accumulates(cli):
 
 def test_structs_and_vectors_are_passed_by_value(cli):
     source = "typedef struct { const float *from, *more; short a, b; } Job;\n"
-    source += f"__global__ void k(float2 by, Job job, float *y, int n) {{ {THREAD} if (i < n) y[i] = 1; }}"
+    source += "__global__ void k(float2 by, Job job, float *y, int n)"
+    source += f"{{ {THREAD} if (i < n) y[i] = 1; }}"
     vector, job, *_ = draft(cli, source)["step"]["args"]
     assert vector == {"struct": [{"f32": 2}, {"f32": 2}], "align": 8}
     assert job == {"struct": ["job_from", "job_more", {"i16": "job_a"}, {"i16": "job_b"}]}
@@ -232,3 +242,51 @@ def test_an_output_that_is_read_through_a_cast_is_zeroed_first(cli):
         source = COPY.replace("y[i] = x[i];", f"{{ float4 old = {value}; {cell} = old; }}")
         first = draft(cli, source, "--problem", "relu")["variants"][0]["steps"][0]
         assert ("memset" in first) == is_read
+
+
+def test_a_name_that_is_given_another_value_does_not_keep_the_first(cli):
+    launch = "int t = 64, g = n / t; t = 32; copy<<<g * 2, t>>>(a, b, n);"
+    step = draft(cli, f"{COPY} int main() {{ int n = 4096; {ALLOCATE} {launch} }}")["step"]
+    assert (step["grid"], step["block"]) == (["(n / t) * 2"], [32])
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "for (int i = 0; i < 100; i++) copy<<<n / 256, 256>>>(x, y, n);",
+        "copy<<<n / 256 + 1, 256>>>(x, y, n); cudaEventElapsedTime(0, 0, 0);",
+    ],
+)
+def test_a_benchmark_is_not_taken_for_a_launcher(cli, host):
+    source = f"{COPY} void bench(float *x, float *y, int n) {{ {host} }}"
+    assert draft(cli, source, "--problem", "relu")["step"]["grid"] == ["ceil_div(n, block)"]
+
+
+def test_a_toy_launch_does_not_shape_a_large_problem(cli):
+    source = f"{COPY} int main() {{ int n = 8; {ALLOCATE} copy<<<1, n>>>(a, b, n); }}"
+    assert draft(cli, source, "--problem", "relu")["step"]["grid"] == ["ceil_div(n, block)"]
+
+
+RUN = f"void run(int n) {{ {ALLOCATE} copy<<<n, 1>>>(a, b, n); }}"
+
+
+@pytest.mark.parametrize(
+    ("host", "remark"),
+    [
+        (RUN + "int main() { run(16); run(1 << 20); }", "uses run in several ways"),
+        (RUN.replace("sizeof(float) * n", "n * sizeof *b"), "could not be read"),
+        (COPY.replace("float", "double"), "another function has its name"),
+        ("void f(float *x, int n) { for (; n; n /= 2) copy<<<n, 1>>>(x, x, n); }", "in a loop"),
+    ],
+)
+def test_a_choice_that_the_draft_made_is_pointed_out(cli, host, remark):
+    assert remark in draft(cli, COPY + host)["said"]
+
+
+def test_arrays_branches_and_swapped_pointers_in_c(cli):
+    body = "{ for (int i = 0; i < n; i++) if (m[i][0] < 0) x[i] = 0; else x[i] *= 2; }"
+    source = f"void mask_a(int n, float m[n][4], float *x) {body}"
+    source += f"void mask_b(int n, float x[], float m[n][4]) {body}"
+    manifest = draft(cli, source, name="mask.c")
+    assert buffers(manifest) == {"m": ("f32", "n * 4", "in"), "x": ("f32", "n", "inout")}
+    assert manifest["variants"][1]["steps"][0]["args"][1:] == ["x", "m"]

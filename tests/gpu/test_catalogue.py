@@ -64,10 +64,9 @@ __global__ void planted(int *y, int stride)
 """
 
 # The sanitizer must outlive the daemon to finish its log, so SIGTERM goes to the daemon alone.
-# Watching kgauge fill all the shared memory of every SM would take racecheck minutes.
 WRAPPER = """#!/bin/sh
 {sanitizer} --tool {tool} --target-processes all --report-api-errors no --log-file "$0.log" \\
-    --kernel-name-exclude kns=kgauge_poison_shared \\
+    {options} \\
     sh -c 'echo $$ >"$0.pid"; exec "$@"' "$0" {binary} "$@" &
 trap 'kill "$(cat "$0.pid")"; wait $!; exit $?' TERM
 wait
@@ -152,7 +151,9 @@ def test_clean_under_compute_sanitizer(tmp_path, monkeypatch, tool, stride):
         raise MissingToolError("needs compute-sanitizer")
     wrapper = tmp_path / "kgauge"
     paths = {"sanitizer": shlex.quote(sanitizer), "binary": shlex.quote(str(binary()))}
-    wrapper.write_text(WRAPPER.format(tool=tool, **paths))
+    # kgauge's own kernels have nothing to race on, and racecheck is slow on their large grids.
+    options = "--kernel-name-exclude kns=kgauge_" if tool == "racecheck" else ""
+    wrapper.write_text(WRAPPER.format(tool=tool, options=options, **paths))
     wrapper.chmod(0o755)
     monkeypatch.setenv("KGAUGE_BIN", str(wrapper))
 

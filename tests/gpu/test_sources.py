@@ -12,7 +12,7 @@ TRUTH = f"__global__ void truth(const float *x, float *y) {{ {START} y[i] = 2 * 
 
 
 def check(daemon, source, variants, buffers=None, **more):
-    """Each variant is its steps. Gives the message of an error, and otherwise the check's status."""
+    """Each variant is its steps. Gives an error's message, and otherwise the check's status."""
     problem = {
         "name": "doubled",
         "params": {"n": 16384},
@@ -52,7 +52,8 @@ struct Job {{ char tag; const float *from; float2 by; }};
 __constant__ float gains[2];
 __global__ void by_struct(Job job, float3 more, float *y)
 {{ {START} y[i] = job.from[i] * (job.by.y + more.z + job.tag); }}
-__global__ void by_symbol(const float *x, float *y) {{ {START} y[i] = x[i] * (gains[1] - gains[0]); }}
+__global__ void by_symbol(const float *x, float *y)
+{{ {START} y[i] = x[i] * (gains[1] - gains[0]); }}
 __global__ void __cluster_dims__(16) fixed(const float *x, float *y) {{ {START} y[i] = 2 * x[i]; }}
 __global__ void any_cluster(const float *x, float *y)
 {{
@@ -93,7 +94,8 @@ def test_structs_offsets_symbols_and_clusters(gpu_daemon):
 def test_a_kernel_launches_kernels(gpu_daemon):
     source = (
         TRUTH
-        + "__global__ void parent(const float *x, float *y, int n) { truth<<<n / 256, 256>>>(x, y); }"
+        + "__global__ void parent(const float *x, float *y, int n)"
+        + "{ truth<<<n / 256, 256>>>(x, y); }"
     )
     source += "void host(const float *x, float *y, int n) { parent<<<1, 1>>>(x, y, n); }"
     variants = {
@@ -113,8 +115,10 @@ __global__ void loaded(const float *x, float *y)
     y[blockIdx.x * 256 + threadIdx.x] = items[0] * (float)__nv_bfloat16(2.0f);
 }
 int open_blas(cublasHandle_t *handle) { return cublasCreate(handle); }
-int scale(cublasHandle_t handle, float *y, int n) { float two = 2; return cublasSscal(handle, n, &two, y, 1); }
-void copy(const float *x, float *y, int n) { cudaMemcpyAsync(y, x, 4 * n, cudaMemcpyDeviceToDevice); }
+int scale(cublasHandle_t handle, float *y, int n)
+{ float two = 2; return cublasSscal(handle, n, &two, y, 1); }
+void copy(const float *x, float *y, int n)
+{ cudaMemcpyAsync(y, x, 4 * n, cudaMemcpyDeviceToDevice); }
 void refused(const float *x, float *y) { truth<<<1, 2048>>>(x, y); }
 int main() {}
 """
@@ -142,7 +146,8 @@ def test_fp8_is_what_cuda_means_by_it(gpu_daemon, kind):
     source = f"#include <cuda_fp8.h>\ntypedef __nv_fp8_{kind} fp8;\n"
     for name, by in {"truth": "0.375f", "given": "(float)by"}.items():
         more = ", fp8 by" if name == "given" else ""
-        source += f"__global__ void {name}(const fp8 *x, fp8 *y{more}) {{ {START} y[i] = fp8((float)x[i] * {by}); }}\n"
+        source += f"__global__ void {name}(const fp8 *x, fp8 *y{more})"
+        source += f"{{ {START} y[i] = fp8((float)x[i] * {by}); }}\n"
     scalars = {"same": 0.375, "other": 0.75}
     variants = {name: [launch("given", [*XY, {f"f8{kind}": by}])] for name, by in scalars.items()}
     buffers = [buffer("x", f"f8{kind}", "in"), buffer("y", f"f8{kind}", "out")]

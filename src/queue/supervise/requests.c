@@ -4,7 +4,7 @@
 #include "base/file.h"
 
 /* A user's host code can send anything. So a truth is believed only if none has run in the worker but
- * that of the reference's own plugin, which decides that truth anyway. */
+ * the reference's, which decides that truth anyway. */
 static void keep_truth(struct worker_slot *slot, struct process *worker, const char *name)
 {
     SCOPED(fd_close) int file = process_take_file(worker);

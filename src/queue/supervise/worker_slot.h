@@ -20,7 +20,7 @@ struct worker_slot {
     bool has_job;
     bool is_sound;         /* it is between two points, and none has spent it */
     bool has_served;       /* it may hold something of earlier jobs */
-    string_list host_code; /* the ids of the users' plugins that it has loaded; at most two */
+    string_list host_code; /* what it has said of the users' code that it loaded; at most two */
 };
 
 /* Waits for a new worker's first message. If it dies or hangs instead, that is ERROR_FAULT. */

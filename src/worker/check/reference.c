@@ -101,15 +101,18 @@ static int get_truth(struct workload *workload, const struct reference_choice *r
     return 0;
 }
 
-/* The reference is probed while a variant is loaded, so its setup and teardown must not touch the
- * globals of a variant from the same file. */
-static int prepare_probes(struct session *session, const struct reference_choice *reference,
-                          struct error *err)
+/* A variant from the same file must not touch the globals of a user's reference. Nor may a reference's setup
+ * touch the variant's, which is still loaded when the reference is probed. */
+static int set_apart(struct session *session, struct reference_choice *reference, struct error *err)
 {
-    bool keeps_state = reference->variant->setup || reference->variant->teardown;
+    const struct variant *variant = reference->variant;
+    if (variant->setup || variant->teardown ||
+        (variant_has_calls(variant) && !reference->plugin->source->ours))
+        TRY(session_plugin(session, reference->plugin->id, REFERENCE_COPY, &reference->plugin,
+                           err));
     session->workload->reference_device = reference->device;
-    return session_plugin(session, reference->plugin->source->id, keeps_state ? 1 + SIDE_COUNT : 0,
-                          &session->workload->probed_plugin, err);
+    session->workload->probed_plugin = reference->plugin;
+    return 0;
 }
 
 static void adopt(struct workload *workload, const struct variant *reference)
@@ -168,7 +171,7 @@ int reference_prepare(struct session *session, const struct subject *subject, bo
     if (workload->reference_failure)
         return error_set(err, ERROR_INVALID, "%s", workload->reference_failure);
 
-    TRY(prepare_probes(session, &reference, err));
+    TRY(set_apart(session, &reference, err));
     channel_set_reference(workload->reference_name);
     int status = get_truth(workload, &reference, subject, err);
     channel_set_reference(NULL);

@@ -151,7 +151,7 @@ struct output output_new(const struct workload *workload, enum input_set set,
         return output;
     output.flat.relative =
         fmax(least_relative(spec->type), 8 * working_unit(spec->type) * sqrt(output.terms));
-    if (!is_truth)
+    if (!is_truth || !expected)
         return output;
     const void *before = workload_elements(workload, set, index);
     if (spec->role == ROLE_INOUT && spec->order == ORDER_FIXED)

@@ -17,9 +17,10 @@ int built_library_get(struct program *program, struct error *err)
         SCOPED(build_product_clear) struct build_product product = {0};
         TRY(product_get(program, &product, NULL, err));
         library = *LIST_ADD(plugin->built) = NEW(struct loaded_plugin);
-        *library = (struct loaded_plugin){xstrdup(plugin->id),       plugin->source,
-                                          plugin->manifest,          product.image,
-                                          .product_key = STEAL(key), .product = product};
+        *library = (struct loaded_plugin){xstrdup(plugin->id),  plugin->source,
+                                          plugin->manifest,     product.image,
+                                          .copy = plugin->copy, .product_key = STEAL(key),
+                                          .product = product};
         library->product.image = (struct text){0};
         product = (struct build_product){0};
     }
@@ -67,6 +68,14 @@ static char *spell_type(const struct kgauge_entry_point *entry,
                                          : xstrdup(kinds[parameter->kind]);
 }
 
+/* Whether what follows a type's name makes it that type, or a pointer to it or to arrays of it. */
+static bool is_one_level(const char *rest)
+{
+    while (string_starts(rest, " const") || string_starts(rest, " volatile"))
+        rest += 1 + strspn(rest + 1, "abcdefghijklmnopqrstuvwxyz");
+    return !*rest || string_equal(rest, "*") || string_starts(rest, " (*) [");
+}
+
 /* The element that a type is, or points to; or -1 if it could be any, as for void, a byte or a vector. */
 static int element_of(const char *spelling)
 {
@@ -88,7 +97,7 @@ static int element_of(const char *spelling)
     for (size_t i = 0; i < ARRAY_SIZE(elements); i++) {
         const char *rest =
             string_starts(name, elements[i].name) ? name + strlen(elements[i].name) : NULL;
-        if (rest && (!*rest || string_equal(rest, "*") || string_equal(rest, " const*")))
+        if (rest && is_one_level(rest))
             return (int)elements[i].type;
     }
     return -1;
@@ -130,6 +139,10 @@ static int check_buffer(struct program *program, struct action *action, size_t i
     if (string_equal(type, "CUstream_st*"))
         return error_set(err, ERROR_INVALID,
                          "a buffer, but it takes a stream there; pass \"stream\"");
+    if (!strchr(type, '<') && strchr(type, '*') != strrchr(type, '*') &&
+        buffer->spec->role != ROLE_SCRATCH)
+        return error_set(err, ERROR_INVALID,
+                         "a buffer of numbers, but it takes a pointer to pointers there");
     if (wanted < 0 || elements_agree(given, wanted) || buffer->spec->role == ROLE_SCRATCH)
         return 0;
     if (program->device->info.kind == RUNS_ON_CPU && dtype_is_float(given) &&

@@ -5,8 +5,8 @@
 
 /* All zeros is empty. */
 struct worker_cache {
-    LIST(struct workload *)
-        workloads;              /* put aside; the one that has gone longest unused is first */
+    /* Put aside. The one that has gone longest unused is first. */
+    LIST(struct workload *) workloads;
     loaded_plugin_list plugins; /* the present job's, and those of ours that have host code */
 };
 

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum { OPENED_LIMIT = 64 };
 
@@ -161,6 +162,14 @@ void plugin_keep_library(struct loaded_plugin *plugin, const struct variant *var
         *LIST_ADD(plugin->own_libraries) = (struct own_library){kernel_name(variant), library};
 }
 
+/* Each library keeps a file open, and a sweep over defines builds one for each point. */
+static void allow_more_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 static int open_library(struct loaded_plugin *plugin, struct error *err)
 {
     isolate_symbols(plugin);
@@ -169,8 +178,10 @@ static int open_library(struct loaded_plugin *plugin, struct error *err)
         return error_errno(err, "cannot copy the plugin into memory");
     AUTO(free) char *path = xasprintf("/proc/self/fd/%d", fd);
     if (!plugin->source->ours)
-        channel_send(&(struct message){MESSAGE_HOST_CODE, .text = plugin->id});
+        channel_send(&(struct message){
+            MESSAGE_HOST_CODE, .text = plugin->copy == REFERENCE_COPY ? plugin->id : "a variant"});
     plugin->opened_count++;
+    allow_more_files();
     plugin->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     fegetmode(&plugin->float_mode);
     fesetmode(FE_DFL_MODE);

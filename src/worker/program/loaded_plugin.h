@@ -12,6 +12,9 @@ struct own_library {
     void *library;
 };
 
+/* Copy 0 is the usual one, and a gate's two sides have the next. */
+enum { REFERENCE_COPY = 3 };
+
 struct loaded_plugin {
     char *id;
     const struct job_plugin *source; /* NULL between jobs */

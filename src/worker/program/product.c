@@ -16,7 +16,7 @@ static int ask_for(const struct program *program, enum named_kernels named,
     TRY(sealed_file_read(file, BUILD_LIMIT_BYTES, &packed, err));
     build_product_clear(product);
     TRY(build_product_unpack(&packed, product, err));
-    plugin->has_outside_inputs |= product->has_unknown_inputs || product->inputs.count > 1;
+    plugin->has_outside_inputs |= product->has_unknown_inputs || product->has_users_inputs;
     return 0;
 }
 

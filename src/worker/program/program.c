@@ -26,6 +26,7 @@ void program_free(struct program *program)
         free(fill->mangled);
     free(program->symbol_fills.items);
     free(program->actions.items);
+    action_free(program->setup);
     action_free(program->teardown);
     buffers_clear(&program->scratch);
     params_clear(&program->names);
@@ -186,6 +187,7 @@ static int call_setup(struct program *program, struct error *err)
     TRY(show_inout_inputs(program, err));
     program->state = NULL;
     TRY(call_untimed(program, setup, err));
+    program->setup = STEAL(setup);
     program->teardown = STEAL(teardown);
     return 0;
 }
@@ -225,6 +227,7 @@ int program_renew_setup(struct program *program, struct error *err)
 
 int program_finish(struct program *program, struct error *err)
 {
+    AUTO(action_free) struct action *setup = STEAL(program->setup);
     AUTO(action_free) struct action *teardown = STEAL(program->teardown);
     return call_untimed(program, teardown, err);
 }

@@ -28,6 +28,7 @@ struct program {
     const struct program *lender;    /* whose scratch to use, where it is alike; or NULL */
     LIST(struct action *) actions;
     LIST(struct symbol_fill) symbol_fills;
+    struct action *setup;    /* kept, since it may hold on to its arguments */
     struct action *teardown; /* set once setup has succeeded */
     void *state;
     femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */

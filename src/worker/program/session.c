@@ -120,6 +120,8 @@ int session_use_workload(struct session *session, const struct subject *subject,
     if (session->workload) {
         session->workload->job = session->job;
         session->workload->problem = subject->problem;
+        make_room(session, subject->problem, &names,
+                  &(struct error){0}); /* most of it is here already */
         return 0;
     }
     TRY(make_room(session, subject->problem, &names, err));

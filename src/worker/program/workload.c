@@ -54,6 +54,7 @@ void workload_put_aside(struct workload *workload)
 {
     workload_unplace(workload, RUNS_ON_GPU);
     workload_unplace(workload, RUNS_ON_CPU);
+    workload->placements[RUNS_ON_GPU].has_transfers = false;
     for (size_t set = 0; set < INPUT_SETS; set++) {
         if (!workload->truth_name)
             outputs_clear(&workload->truth[set]);
