@@ -275,6 +275,7 @@ RUN = f"void run(int n) {{ {ALLOCATE} copy<<<n, 1>>>(a, b, n); }}"
     [
         (RUN + "int main() { run(16); run(1 << 20); }", "uses run in several ways"),
         (RUN.replace("sizeof(float) * n", "n * sizeof *b"), "could not be read"),
+        ("#define RUN(k) k<<<1, 8>>>(0, 0, 8)", "within a macro"),
         (COPY.replace("float", "double"), "another function has its name"),
         ("void f(float *x, int n) { for (; n; n /= 2) copy<<<n, 1>>>(x, x, n); }", "in a loop"),
     ],
