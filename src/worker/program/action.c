@@ -9,9 +9,11 @@
 
 enum { CONVERTED_BLOCK = 512 };
 
+/* All of it is zeroed, since a small value may be read as a whole word. */
 static void *allocate(struct action *action, size_t size)
 {
-    void *memory = aligned_alloc(STRUCT_ALIGN_LIMIT, roundup(size, STRUCT_ALIGN_LIMIT));
+    size = roundup(size, STRUCT_ALIGN_LIMIT);
+    void *memory = aligned_alloc(STRUCT_ALIGN_LIMIT, size);
     if (!memory)
         abort();
     return *LIST_ADD(action->allocations) = memset(memory, 0, size);
