@@ -110,7 +110,8 @@ def test_every_way_of_launching_is_timed_in_full(either_daemon, stream):
         codes = warning_codes(result)
         assert result["clock"] == ("wall" if {"no_tracing", "synchronises"} <= codes else "gpu")
         assert result["host_call_ns"] > 0
-        assert all(timing["min_ns"] >= 999 * US for timing in result["timings"].values()), result
+        for clock, timing in result["timings"].items():
+            assert timing["min_ns"] >= 999 * US, (result["kernel"], clock)
 
 
 def test_short_work_on_a_side_stream_is_noticed(either_daemon):

@@ -161,11 +161,16 @@ static int begin_sample(const struct sampling *sampling, struct error *err)
         CU(cuCtxSynchronize);
     else
         TRY(gpu_hold(gpu, sampling->stream, err));
+    /* A stream that is let go before the start is stamped can get ahead of it. Waiting costs a
+     * hand-over, so only `wall` does it, and only for a program that is known to use one. */
+    bool starts_first = sampling->joins && sampling->batch->clock == CLOCK_KIND_WALL;
+    if (starts_first)
+        TRY(delimit(sampling, gpu->start, err));
     if (sampling->watches) {
         CU(cuEventRecord, gpu->released, sampling->stream);
         CU(cuCtxWaitEvent, gpu->context, gpu->released);
     }
-    return delimit(sampling, gpu->start, err);
+    return starts_first ? 0 : delimit(sampling, gpu->start, err);
 }
 
 static int end_sample(const struct sampling *sampling, struct error *err)
