@@ -45,15 +45,6 @@ static size_t parameter_count(const struct declaration *function)
     return count;
 }
 
-/* Whether it lies in the namespace that the name gives. */
-static bool is_in_scope(const struct declaration *declaration, const struct token *word)
-{
-    AUTO(free)
-    char *scope =
-        token_is(word - 1, "::") ? xasprintf("%.*s::", word[-2].length, word[-2].text) : NULL;
-    return scope ? strstr(declaration->scope, scope) != NULL : !*declaration->scope;
-}
-
 /* The definition that a name most likely means, and its unit; or NULL, and the first unit. The compiler has the
  * last word. `arguments` is negative for a kernel. */
 static const struct declaration *find_definition(const struct entry_writer *writer,
@@ -67,7 +58,7 @@ static const struct declaration *find_definition(const struct entry_writer *writ
         LIST_EACH(declaration, writer->outlines.items[i].declarations) {
             if (!declaration->body || !token_equal(declaration->parameters - 1, word))
                 continue;
-            int fit = 8 * is_in_scope(declaration, word) +
+            int fit = 8 * declaration_is_in_scope(declaration, word) +
                       4 * (is_kernel(declaration) == (arguments < 0)) +
                       2 * ((int64_t)parameter_count(declaration) == arguments) +
                       !declaration->template_parameters.first;

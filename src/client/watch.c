@@ -1,5 +1,6 @@
 #include "client/watch.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "client/interrupt.h"
 
@@ -23,11 +24,10 @@ static int64_t nanoseconds(struct timespec time)
 static char *sign(const string_list *paths)
 {
     struct text signature = {0};
-    struct stat status;
-    LIST_EACH(path, *paths)
-        if (stat(*path, &status) == 0)
-            text_printf(&signature, "%ju %jd %jd;", (uintmax_t)status.st_ino,
-                        (intmax_t)status.st_size, (intmax_t)nanoseconds(status.st_ctim));
+    LIST_EACH(path, *paths) {
+        AUTO(free) char *stamp = file_stamp(*path);
+        text_add_item(&signature, stamp);
+    }
     return text_take(&signature);
 }
 

@@ -137,13 +137,22 @@ static void invent_all(const struct draft_request *request, entry_list *entries,
     }
 }
 
+/* Drafts it for the request's problem, only for the remarks that this draws. */
+static void try_entering(const struct draft_request *request, const struct signature *signature,
+                         bool with_step, struct draft *trial)
+{
+    SCOPED(draft_variant_clear)
+    struct draft_variant drafted = {request, trial, signature, request->problem};
+    start_variant(&drafted, "trial", NULL);
+    draft_variant_fit(&drafted);
+    if (with_step)
+        draft_variant_add_step(&drafted);
+}
+
 static bool fits(const struct draft_request *request, const struct signature *signature)
 {
     SCOPED(draft_clear) struct draft trial = {0};
-    SCOPED(draft_variant_clear)
-    struct draft_variant drafted = {request, &trial, signature, request->problem};
-    start_variant(&drafted, "trial", NULL);
-    draft_variant_fit(&drafted);
+    try_entering(request, signature, false, &trial);
     return !trial.gaps.count;
 }
 
@@ -180,11 +189,7 @@ static bool has_guesses(const struct draft *draft)
 static bool launch_is_known(const struct draft_request *request, const struct signature *kernel)
 {
     SCOPED(draft_clear) struct draft trial = {0};
-    SCOPED(draft_variant_clear)
-    struct draft_variant drafted = {request, &trial, kernel, request->problem};
-    start_variant(&drafted, "trial", NULL);
-    draft_variant_fit(&drafted);
-    draft_variant_add_step(&drafted);
+    try_entering(request, kernel, true, &trial);
     return !has_guesses(&trial);
 }
 

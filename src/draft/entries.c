@@ -142,7 +142,7 @@ bool entries_have_like_names(const struct signature *a, const struct signature *
            ((first == a || second == b) && names_alike(a->word, b->word));
 }
 
-bool entries_have_like_parameters(const struct signature *a, const struct signature *b)
+static bool have_like_parameters(const struct signature *a, const struct signature *b)
 {
     bool alike = a->parameters.count == b->parameters.count;
     for (size_t i = 0; alike && i < a->parameters.count; i++) {
@@ -168,6 +168,6 @@ bool entries_are_alike(const struct signature *a, const struct signature *b)
     if (!entries_have_like_names(a, b))
         return false;
     AUTO(free) char *first = pointer_types(a), *second = pointer_types(b);
-    return entries_have_like_parameters(a, b) ||
+    return have_like_parameters(a, b) ||
            (a->launches.count && b->launches.count && string_equal(first, second));
 }

@@ -22,4 +22,3 @@ const struct signature *entry_namesake(const struct signature *function);
 /* Whether their names and parameters are so alike that they seem to compute the same. */
 bool entries_are_alike(const struct signature *a, const struct signature *b);
 bool entries_have_like_names(const struct signature *a, const struct signature *b);
-bool entries_have_like_parameters(const struct signature *a, const struct signature *b);

@@ -166,10 +166,8 @@ static bool is_overloaded(const struct outline *outline, const struct declaratio
 static bool is_other_than_chosen(const struct declaration *function, struct range chosen)
 {
     const struct token *word = (range_find(chosen, "<") ?: chosen.end) - 1;
-    if (word < chosen.first + 2 || !token_equal(word, function->parameters - 1))
-        return false;
-    AUTO(free) char *scope = xasprintf("%.*s::", word[-2].length, word[-2].text);
-    return !strstr(function->scope, scope);
+    return word >= chosen.first + 2 && token_equal(word, function->parameters - 1) &&
+           !declaration_is_in_scope(function, word);
 }
 
 /* The word, and the macros that stand for it. */

@@ -196,3 +196,11 @@ void outline_clear(struct outline *outline)
     declaration_list_clear(&outline->declarations);
     tokens_clear(&outline->tokens);
 }
+
+bool declaration_is_in_scope(const struct declaration *declaration, const struct token *word)
+{
+    if (!token_is(word - 1, "::"))
+        return !*declaration->scope;
+    AUTO(free) char *scope = xasprintf("%.*s::", word[-2].length, word[-2].text);
+    return strstr(declaration->scope, scope) != NULL;
+}

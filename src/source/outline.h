@@ -36,6 +36,9 @@ void outline_members(const struct outline *outline, const struct token *open,
                      declaration_list *members);
 void declaration_list_clear(declaration_list *declarations);
 
+/* Whether it lies in the namespace that is written before the word, or in none if none is. */
+bool declaration_is_in_scope(const struct declaration *declaration, const struct token *word);
+
 /* The first definition, or NULL. */
 const struct macro *outline_macro(const struct outline *outline, const struct token *name);
 

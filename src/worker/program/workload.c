@@ -54,7 +54,6 @@ void workload_put_aside(struct workload *workload)
 {
     workload_unplace(workload, RUNS_ON_GPU);
     workload_unplace(workload, RUNS_ON_CPU);
-    workload->placements[RUNS_ON_GPU].has_transfers = false;
     for (size_t set = 0; set < INPUT_SETS; set++) {
         if (!workload->truth_name)
             outputs_clear(&workload->truth[set]);
@@ -204,11 +203,11 @@ int workload_place(struct workload *workload, struct device *device, struct plac
     for (size_t i = 0; i < workload->problem->buffers.count; i++)
         TRY(buffers_add(&placement->buffers, device, &workload->problem->buffers.items[i],
                         workload->counts[i], 0, err));
-    if (device->ops->time_transfer && !placement->has_transfers) {
+    if (device->ops->time_transfer) {
         TRY(time_transfer(device, &placement->buffers, true, &placement->h2d, err));
         TRY(time_transfer(device, &placement->buffers, false, &placement->d2h, err));
     }
-    placement->ready = placement->has_transfers = true;
+    placement->ready = true;
     return 0;
 }
 

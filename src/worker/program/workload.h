@@ -47,7 +47,7 @@ void probes_clear(struct probes *probes);
 
 struct placement {
     buffer_list buffers;
-    bool ready, has_transfers;
+    bool ready;
     struct transfer h2d, d2h;
 };
 
