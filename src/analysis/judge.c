@@ -111,13 +111,12 @@ static void judge_limit(const char *name, double limit_ns, double measured_ns,
 {
     if (!(measured_ns > limit_ns))
         return;
-    bool has_failed = judged->verdict == VERDICT_FAIL;
     judged->deviation = DEVIATION_NONE; /* a limit is the request's, and cannot be accepted */
     codec_clear(POINTER_TO(&acceptance_codec), &judged->accepted);
-    decide(judged, VERDICT_FAIL,
-           xasprintf("%s%s%s is %.0f, over its latency limit of %.0f",
-                     has_failed ? judged->message : "", has_failed ? "; " : "", name, measured_ns,
-                     limit_ns));
+    if (judged->verdict != VERDICT_FAIL)
+        decide(judged, VERDICT_FAIL, NULL);
+    string_add_clause(&judged->message, xasprintf("%s is %.0f, over its latency limit of %.0f",
+                                                  name, measured_ns, limit_ns));
 }
 
 static void pass_as_accepted(const struct point *point, const char *finding,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -137,6 +138,16 @@ char *program_on_path(const char *name)
             return STEAL(path);
     }
     return NULL;
+}
+
+void paths_add_matches(string_list *paths, const char *pattern)
+{
+    glob_t found;
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        string_list_add_once(paths, found.gl_pathv[i]);
+    globfree(&found);
 }
 
 char *path_beside(const char *file, const char *path)

@@ -55,6 +55,9 @@ char *file_stamp(const char *path);
 /* A program in one of PATH's absolute folders, or NULL. The caller frees it. */
 char *program_on_path(const char *name);
 
+/* Adds the paths that match a shell pattern, which may have braces, unless the list has them. */
+void paths_add_matches(string_list *paths, const char *pattern);
+
 /* A path that starts from a file's folder, unless it is absolute. The caller frees it. */
 char *path_beside(const char *file, const char *path);
 

@@ -19,6 +19,9 @@ int json_parse(const char *bytes, size_t length, cJSON **json, struct error *err
 /* The same with no limit on items, for the answer to a request of our own. */
 int json_parse_reply(const char *bytes, size_t length, cJSON **json, struct error *err);
 
+/* Reads and parses a file, which a person may have saved. */
+int json_read_file(const char *path, size_t limit_bytes, cJSON **json, struct error *err);
+
 /* Invalid UTF-8 is printed as U+FFFD, and a number that is not finite as null. */
 void json_print(const cJSON *json, struct text *out);
 char *json_to_string(const cJSON *json);

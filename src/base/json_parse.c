@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/json.h"
 
 #include <ctype.h>
@@ -225,4 +226,11 @@ const char *json_type_name(const cJSON *json)
            : cJSON_IsArray(json)  ? "a list"
            : cJSON_IsObject(json) ? "an object"
                                   : "null";
+}
+
+int json_read_file(const char *path, size_t limit_bytes, cJSON **json, struct error *err)
+{
+    SCOPED(text_clear) struct text text = {0};
+    TRY(file_read_text(path, limit_bytes, &text, err));
+    return json_parse(text_string(&text), text.length, json, err);
 }

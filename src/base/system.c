@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <glob.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -59,15 +58,13 @@ double system_field(const char *key, const char *format, ...)
 void system_glob(const char *pattern, string_list *paths)
 {
     SCOPED(text_clear) struct text full = {0};
+    SCOPED(string_list_clear) string_list found = {0};
     for (const char *c = root(); *c; c++)
-        text_printf(&full, strchr("*?[\\", *c) ? "\\%c" : "%c", *c);
+        text_printf(&full, strchr("*?[{\\", *c) ? "\\%c" : "%c", *c);
     text_add(&full, pattern);
-    glob_t found;
-    if (glob(full.data, 0, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        *LIST_ADD(*paths) = xstrdup(found.gl_pathv[i] + strlen(root()));
-    globfree(&found);
+    paths_add_matches(&found, full.data);
+    LIST_EACH(path, found)
+        *LIST_ADD(*paths) = xstrdup(*path + strlen(root()));
 }
 
 const char *system_nsight_tool(void)

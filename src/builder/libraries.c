@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-#include <glob.h>
-
 static const struct {
     const char *header, *library;
 } toolkit_libraries[] = {
@@ -19,15 +17,15 @@ static void add_library(const char *toolkit, const char *library, string_list *c
     char *pattern = xasprintf("%s/{lib64,lib,lib/*-linux-gnu,targets/*/lib}/{,stubs/}lib%s.so",
                               toolkit, library);
     AUTO(free) char *option = xasprintf("-l%s", library);
-    glob_t found;
-    if (string_list_has(command, option) || glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+    SCOPED(string_list_clear) string_list found = {0};
+    paths_add_matches(&found, pattern);
+    if (!found.count || string_list_has(command, option))
         return;
-    const char *path = found.gl_pathv[0];
+    const char *path = found.items[0];
     *LIST_ADD(*command) = STEAL(option);
     if (!strstr(path, "/stubs/"))
         *LIST_ADD(*command) =
             xasprintf("-Xlinker=-rpath=%.*s", (int)(path_name(path) - path), path);
-    globfree(&found);
 }
 
 void libraries_add(const char *toolkit, const char *header, string_list *command)

@@ -4,6 +4,7 @@
 #include "builder/libraries.h"
 #include "builder/tools.h"
 #include "cuda/gpus.h"
+#include "model/build.h"
 #include "model/job.h"
 #include "source/device_code.h"
 
@@ -11,16 +12,14 @@
 static int add_architecture(string_list *command, struct error *err)
 {
     SCOPED(device_list_clear) device_list gpus = {0};
-    char *minor;
     TRY(gpus_list(&gpus, err));
-    long major = strtol(gpus.items->compute_capability, &minor, 10);
-    int older =
-        nvcc_ptx_architecture(command->items[0], (int)(10 * major + strtol(minor + 1, NULL, 10)));
+    int architecture = device_architecture(gpus.items);
+    int older = nvcc_ptx_architecture(command->items[0], architecture);
     if (older) {
         *LIST_ADD(*command) = xasprintf("-arch=compute_%d", older);
         return 0;
     }
-    AUTO(free) char *name = xasprintf("%ld%s%s", major, minor + 1, major >= 9 ? "a" : "");
+    AUTO(free) char *name = xasprintf("%d%s", architecture, architecture_suffix(architecture));
     *LIST_ADD(*command) = xasprintf("-gencode=arch=compute_%s,code=sm_%s", name, name);
     *LIST_ADD(*command) = xasprintf("-gencode=arch=compute_%s,code=compute_%s", name, name);
     return 0;

@@ -70,11 +70,10 @@ int work_folder_write(const struct work_folder *work, size_t unit, const char *e
     return 0;
 }
 
-/* From Hopper on, the `a` target adds the chip's own instructions, such as wgmma. */
 void work_folder_start_command(const struct work_folder *work, string_list *command)
 {
     int architecture = (int)work->order->architecture ?: USUAL_ARCHITECTURE;
-    const char *own = architecture >= 90 ? "a" : "";
+    const char *own = architecture_suffix(architecture);
     *LIST_ADD(*command) = xstrdup(work->compiler);
     if (!work->toolkit)
         return;

@@ -86,10 +86,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* A parent may have left these ignored. How a child ended would then be lost, and so would the
-     * deadline of a replay. */
+    /* A parent may have left it ignored, and how a child ended would then be lost. */
     signal(SIGCHLD, SIG_DFL);
-    signal(SIGALRM, SIG_DFL);
     int status = dispatch(argc, argv);
     struct error err;
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -151,13 +151,12 @@ static int find_ptx_architecture(int wanted)
     return newest == wanted ? 0 : newest;
 }
 
-/* From Hopper on, the `a` target adds the chip's own instructions, such as wgmma. */
 static char *architecture_option(const struct compilation *compilation)
 {
     int architecture = (int)compilation->order->architecture;
     if (compilation->ptx_architecture)
         return xasprintf("--gpu-architecture=compute_%d", compilation->ptx_architecture);
-    return xasprintf("--gpu-architecture=sm_%d%s", architecture, architecture >= 90 ? "a" : "");
+    return xasprintf("--gpu-architecture=sm_%d%s", architecture, architecture_suffix(architecture));
 }
 
 static bool is_cxx_header(const char *name)

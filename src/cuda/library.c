@@ -1,10 +1,10 @@
 #include "cuda/library.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
-#include <glob.h>
 #include <libgen.h>
 
 enum { OLDEST_MAJOR = 12 };
@@ -12,12 +12,7 @@ enum { OLDEST_MAJOR = 12 };
 static void add_matches(string_list *paths, const char *root, const char *pattern)
 {
     AUTO(free) char *full = xasprintf("%s/%s", root, pattern);
-    glob_t found;
-    if (glob(full, GLOB_BRACE, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        *LIST_ADD(*paths) = xstrdup(found.gl_pathv[i]);
-    globfree(&found);
+    paths_add_matches(paths, full);
 }
 
 static void add_toolkit_matches(string_list *paths, const char *pattern)

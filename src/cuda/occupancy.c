@@ -4,11 +4,9 @@
 
 static cudaOccDeviceProp properties_of(const struct device_info *device)
 {
-    char *dot;
-    int major = (int)strtol(device->compute_capability, &dot, 10);
     return (cudaOccDeviceProp){
-        .computeMajor = major,
-        .computeMinor = (int)strtol(dot + 1, NULL, 10),
+        .computeMajor = device_architecture(device) / 10,
+        .computeMinor = device_architecture(device) % 10,
         .maxThreadsPerBlock = (int)device->max_threads_per_block,
         .maxThreadsPerMultiprocessor = (int)device->max_threads_per_sm,
         .regsPerBlock = (int)device->registers_per_sm,
@@ -18,7 +16,7 @@ static cudaOccDeviceProp properties_of(const struct device_info *device)
         .sharedMemPerMultiprocessor = (size_t)device->shared_bytes_per_sm,
         .numSms = (int)device->sm_count,
         .sharedMemPerBlockOptin = (size_t)device->max_shared_bytes,
-        .reservedSharedMemPerBlock = major >= 8 ? 1024 : 0,
+        .reservedSharedMemPerBlock = device_architecture(device) >= 80 ? 1024 : 0,
     };
 }
 

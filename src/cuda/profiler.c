@@ -1,5 +1,5 @@
-#include "base/file.h"
 #include "base/suggest.h"
+#include "base/system.h"
 #include "cuda/jetson.h"
 #include "cuda/profiler_api.h"
 
@@ -25,11 +25,8 @@ static const struct profiler_api *api;
 /* Some versions of CUPTI report a lack of permission as an unknown error. */
 static bool is_kept_for_root(void)
 {
-    SCOPED(text_clear) struct text settings = {0};
-    struct error ignored;
     return geteuid() != 0 &&
-           file_read("/proc/driver/nvidia/params", 1 << 16, &settings, &ignored) == 0 &&
-           strstr(text_string(&settings), "RmProfilingAdminOnly: 1");
+           system_field("RmProfilingAdminOnly:", "/proc/driver/nvidia/params") == 1;
 }
 
 const char *profiler_remedy(const struct error *err, bool integrated)

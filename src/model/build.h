@@ -24,6 +24,12 @@ struct build_order {
     string_list link_options;
 };
 
+/* From Hopper on, the `a` target adds the chip's own instructions, such as wgmma. */
+static inline const char *architecture_suffix(int architecture)
+{
+    return architecture >= 90 ? "a" : "";
+}
+
 /* Its key among a product's `symbols`, which the caller frees. */
 char *ordered_call_key(const char *name, size_t arguments);
 

@@ -77,13 +77,17 @@ void device_list_clear(device_list *devices)
     codec_clear(LIST_OF(&device_codec), devices);
 }
 
+int device_architecture(const struct device_info *device)
+{
+    double capability = device->compute_capability ? strtod(device->compute_capability, NULL) : 0;
+    return capability > 0 && capability < 1e3 ? (int)lround(10 * capability) : 0;
+}
+
 void device_facts(const struct device_info *device, param_list *names)
 {
     bool gpu = device->kind == RUNS_ON_GPU;
-    double capability = device->compute_capability ? strtod(device->compute_capability, NULL) : 0;
     params_set(names, "sm_count", gpu ? device->sm_count : device->cpu_count);
-    params_set(names, "compute_capability",
-               capability > 0 && capability < 1e3 ? lround(10 * capability) : 0);
+    params_set(names, "compute_capability", device_architecture(device));
     params_set(names, "warp_size", gpu ? device->warp_size : 1);
     params_set(names, "max_threads_per_block", gpu ? device->max_threads_per_block : 1);
     params_set(names, "max_threads_per_sm", gpu ? device->max_threads_per_sm : 1);

@@ -64,6 +64,9 @@ extern const struct codec device_codec, ceilings_codec, telemetry_codec;
 void device_info_clear(struct device_info *device);
 void device_list_clear(device_list *devices);
 
+/* 90 for compute capability 9.0, and 0 for a cpu. */
+int device_architecture(const struct device_info *device);
+
 /* Adds the names that expressions can use. */
 void device_facts(const struct device_info *device, param_list *names);
 

@@ -116,9 +116,7 @@ static int run_plugin(struct client *client, const char *id, const char *device,
 static int read_draft(const struct draft_checker *checker, const char *path, cJSON **manifest,
                       string_list *notes, struct error *err)
 {
-    SCOPED(text_clear) struct text text = {0};
-    TRY(file_read(path, MANIFEST_LIMIT_BYTES, &text, err));
-    TRY(json_parse(text.data, text.length, manifest, err));
+    TRY(json_read_file(path, MANIFEST_LIMIT_BYTES, manifest, err));
     LIST_EACH(setting, checker->order->types)
         if (recording_set_types(*manifest, &(string_list){setting, 1}, err) < 0)
             *LIST_ADD(*notes) = xstrdup(err->message);

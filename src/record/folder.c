@@ -72,11 +72,9 @@ void output_folder_close(struct output_folder *folder)
 /* Adds the paths that a recording names. Returns false if it is not one, or cannot be read. */
 static bool list_named(const char *path, string_list *named)
 {
-    SCOPED(text_clear) struct text text = {0};
     AUTO(cJSON_Delete) cJSON *json = NULL;
     struct error none;
-    if (file_read_text(path, MANIFEST_LIMIT_BYTES, &text, &none) < 0 ||
-        json_parse(text_string(&text), text.length, &json, &none) < 0)
+    if (json_read_file(path, MANIFEST_LIMIT_BYTES, &json, &none) < 0)
         return false;
     SCOPED(named_file_list_clear) named_file_list files = recording_files(json);
     LIST_EACH(file, files)

@@ -25,7 +25,7 @@ static void find_lack_for_lines(const struct device_info *gpu, struct feature *l
     struct error err;
     if (lacks_feature(gpu, "counters", lack))
         return;
-    if (strtol(gpu->compute_capability, NULL, 10) < 7)
+    if (device_architecture(gpu) < 70)
         lack->reason = xstrdup("this GPU is older than Volta");
     else if (sass_find_tool(&tool, &err) < 0)
         *lack = (struct feature){false, xstrdup(err.message), xstrdup(NVDISASM_REMEDY)};

@@ -116,19 +116,12 @@ static char *describe_trouble(const char *folder, const char *ending)
     return xasprintf("kgauge record %s%s%.*s", ending, length ? ": " : "", length, tail);
 }
 
-static int read_json(const char *path, cJSON **json, struct error *err)
-{
-    SCOPED(text_clear) struct text text = {0};
-    TRY(file_read(path, FILE_LIMIT_BYTES, &text, err));
-    return json_parse(text_string(&text), text.length, json, err);
-}
-
 /* The kernel's third argument is its output. */
 static int count_right_values(const char *manifest_path, int64_t *count, struct error *err)
 {
     AUTO(cJSON_Delete) cJSON *manifest = NULL;
     SCOPED(text_clear) struct text data = {0};
-    TRY(read_json(manifest_path, &manifest, err));
+    TRY(json_read_file(manifest_path, FILE_LIMIT_BYTES, &manifest, err));
     const cJSON *buffers = json_get(json_first(json_get(manifest, "problems")), "buffers");
     const char *expected = json_text(json_find(buffers, "name", "arg2"), "expected");
     if (!expected)
@@ -147,7 +140,7 @@ static int read_facts(const char *folder, struct recorded_facts *facts, struct e
 {
     AUTO(free) char *path = xasprintf("%s/list.json", folder);
     AUTO(cJSON_Delete) cJSON *list = NULL;
-    TRY(read_json(path, &list, err));
+    TRY(json_read_file(path, FILE_LIMIT_BYTES, &list, err));
     const cJSON *kernel = json_find(json_get(list, "kernels"), "name", "vector_add");
     const cJSON *recording = json_first(json_get(kernel, "recordings"));
     const char *file = json_text(recording, "file");

@@ -32,6 +32,8 @@ int store_accept(struct store *store, const struct run *gate, const accepted_lis
 int store_add_accepted(struct store *store, const accepted_list *cases, struct error *err)
 {
     SCOPED(transaction_end) struct transaction transaction = {0};
+    if (!cases->count)
+        return 0;
     TRY(transaction_write(store, &transaction, err));
     for (size_t i = cases->count; i--;)
         TRY(add_case(transaction.db, &cases->items[i], err));

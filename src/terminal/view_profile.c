@@ -133,7 +133,7 @@ void view_profiles(const struct run *run, struct line_reader reader)
     struct error ignored; /* most requests name no metrics, which leaves the list empty */
     codec_read_leniently(&metric_names_codec, json_get(run->request, "metrics"), &named, &ignored);
     LIST_EACH(result, run->results)
-        if (result->profile)
+        if (result->profile && (result->launches.count || result->profile->diagnosis.count))
             print_profile(result, &named, reader);
     if (run->report)
         terminal_print(STYLE_PLAIN, "Fetch %s with: kgauge report %" PRId64 "\n", run->report->name,

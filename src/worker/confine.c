@@ -17,7 +17,6 @@
 #include "worker/call_filter.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <link.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -47,16 +46,6 @@ static const char *const chosen_files[] = {"KGAUGE_NVRTC", "KGAUGE_CUPTI", "KGAU
 /* The compilers, Triton and the worker look for these on the PATH. */
 static const char *const helpers[] = {"gcc", "g++", "as", "ld", "ninja", "nvdisasm"};
 
-static void add_matches(string_list *paths, const char *pattern)
-{
-    glob_t found;
-    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        string_list_add_once(paths, found.gl_pathv[i]);
-    globfree(&found);
-}
-
 static void add_folder_of(string_list *paths, const char *file)
 {
     AUTO(free) char *real = file ? realpath(file, NULL) : NULL;
@@ -73,7 +62,7 @@ static void add_program(string_list *paths, const char *program)
     if (!bin)
         return;
     AUTO(free) char *software = xasprintf("%.*s/%s", (int)(bin - real), real, prefix_folders);
-    add_matches(paths, software);
+    paths_add_matches(paths, software);
 }
 
 /* A container's driver may be a folder of links to files elsewhere. */
@@ -85,7 +74,7 @@ static void add_search_path(string_list *paths, const char *folders, const char 
             continue;
         AUTO(free) char *driver = xasprintf("%s/lib{cuda,nvidia-}*", folder);
         string_list_add_once(paths, folder);
-        add_matches(paths, driver);
+        paths_add_matches(paths, driver);
     }
 }
 
@@ -98,7 +87,7 @@ static int add_loaded_file(struct dl_phdr_info *object, size_t size, void *paths
 static void add_libraries(string_list *paths)
 {
     SCOPED(string_list_clear) string_list settings = {0};
-    add_matches(&settings, "/etc/ld.so.conf{,.d/*.conf}");
+    paths_add_matches(&settings, "/etc/ld.so.conf{,.d/*.conf}");
     LIST_EACH(file, settings) {
         SCOPED(text_clear) struct text folders = {0};
         struct error ignored;
@@ -130,7 +119,7 @@ static void add_compilers(string_list *paths)
 
 static int list_software(const struct confine_order *order, string_list *paths, struct error *err)
 {
-    add_matches(paths, system_folders);
+    paths_add_matches(paths, system_folders);
     add_libraries(paths);
     add_compilers(paths);
     add_program(paths, order->tool);
@@ -155,8 +144,8 @@ static int restrict_files(struct confine_order *order, const string_list *softwa
     AUTO(free) char *all_scratch = path_beside(order->folder, ".");
     AUTO(free) char *others_scratch = realpath(all_scratch, NULL);
     string_list_add_once(&order->hidden, others_scratch);
-    add_matches(&order->hidden, service_settings);
-    add_matches(&usable, devices);
+    paths_add_matches(&order->hidden, service_settings);
+    paths_add_matches(&usable, devices);
     TRY(landlock_begin(&rules, &order->hidden, err));
     LIST_EACH(path, *software)
         landlock_allow(&rules, *path, GRANT_READ);

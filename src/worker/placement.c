@@ -42,13 +42,11 @@ static int check_copy(struct verifier *verifier, struct error *err)
     TRY(verify_last_launch(verifier, &finding, err));
     if (!finding.cause)
         return 0;
-    SCOPED(result_clear) struct result wrong;
-    result_init(&wrong);
-    finding_report(&finding, &wrong);
+    AUTO(free) char *message = finding_message(&finding);
     return error_set(err, ERROR_INVALID,
                      "the kernel passed its check and its instrumented copy did not, so suspect a "
                      "race, or state kept between launches: %s",
-                     wrong.message);
+                     message);
 }
 
 static void add_up(struct result *result)

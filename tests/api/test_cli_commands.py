@@ -109,6 +109,11 @@ def test_doctor_gives_the_fixes_for_a_jetson(fake_driver, tmp_path):
     assert (found["cuda"]["status"], found["tracing"]["status"]) == ("ok", "warning")
 
 
+def test_a_profile_on_the_cpu_names_its_kernel_only_in_the_table(cli):
+    shown = cli("profile", "relu/reference", "n=1000", "--iterations", "2").expect()
+    assert "there are no counters" in shown and "relu/reference" not in shown
+
+
 def test_a_profiles_report_is_fetched_by_its_run_or_tag(fake_driver, tmp_path):
     cli = Cli(tmp_path, fake_driver.start(env={"KGAUGE_NCU": str(ROOT / "tests/fakes/ncu")}))
     profile = ["profile", "vector_add/naive", "n=1000", "--iterations", "2", "--tool", "ncu"]

@@ -96,7 +96,7 @@ def saves(daemon):
 
 def gates(daemon):
     kernel = CLASSES["10 µs and more"][0]
-    baseline, twin = kernel.upload(daemon, 0), kernel.upload(daemon, 0, description="Its twin.")
+    baseline, twin = kernel.upload(daemon, 0), kernel.upload_twin(daemon)
     runs = [gate(daemon, baseline, twin) for _ in range(20)]
     passed = sum(run["verdict"] == "pass" for run in runs)
     print(f"A gate at 10 µs: {median(run['seconds'] for run in runs):.3f} s; {passed} of 20 pass")

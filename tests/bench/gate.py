@@ -36,6 +36,10 @@ class Kernel:
         manifest = gated.manifest(self.problem, self.n, step, **variant)
         return "@" + daemon.upload(gated.module(), manifest)["id"]
 
+    def upload_twin(self, daemon):
+        """A gate passes code that it knows to be the same. An unused parameter hides that."""
+        return self.upload(daemon, 0, params={"twin": 1})
+
 
 # The gates of a class are dealt among its kernels in turn.
 CLASSES = {
@@ -72,8 +76,7 @@ def calibrate(daemon, kernel, baseline):
 def under_kgauge(daemon, kernel, identical, slower):
     """Gates follow each other at once. A failing one starts a worker, to confirm it."""
     baseline = kernel.upload(daemon, 0)
-    # A gate passes code that it knows to be the same. A parameter that does nothing hides that.
-    twin = kernel.upload(daemon, 0, params={"twin": 1})
+    twin = kernel.upload_twin(daemon)
     slow = kernel.upload(daemon, calibrate(daemon, kernel, baseline))
     for group, candidate, count in (("slower", slow, slower), ("identical", twin, identical)):
         for _ in range(count):

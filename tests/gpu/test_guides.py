@@ -26,12 +26,6 @@ def need_tool(name):
     return Path(path)
 
 
-def need_feature(daemon, name):
-    feature = daemon.get("/devices").expect(200)["devices"][1]["features"][name]
-    if not feature["available"]:
-        pytest.skip(f"needs {name}: {feature['reason']}")
-
-
 def output_of(steps, text):
     """Of the first block that has this text."""
     return next(step.output for step in steps if text in step.command)
@@ -42,7 +36,7 @@ def test_a_first_kernel(cli):
 
 
 def test_a_kernel_from_a_running_program(cli):
-    need_feature(cli.daemon, "tracing")
+    cli.daemon.need_gpu_feature("tracing")
     cli.env["PATH"] += f"{os.pathsep}{need_tool('nvcc').parent}"
     steps = follow("recording.md", cli)
     assert "as recorded" in output_of(steps, "kgauge profile")
@@ -59,7 +53,7 @@ def test_triton_against_pytorch(gpu_daemon, tmp_path):
 
 
 def test_finding_the_slow_line(cli):
-    need_feature(cli.daemon, "counters")
+    cli.daemon.need_gpu_feature("counters")
     need_tool("nvdisasm")
     steps = follow("slow-line.md", cli)
     before, after = (step.output for step in steps if "kgauge profile" in step.command)

@@ -123,8 +123,7 @@ def test_a_fault_on_the_gpu_costs_one_result(python):
 
 
 def test_a_triton_kernel_is_profiled(python):
-    if not python.get("/devices").json["devices"][1]["features"]["counters"]["available"]:
-        pytest.skip("needs counters")
+    python.need_gpu_feature("counters")
     upload(python, "profiled", TRITON.format(decorator=""), WRITES, params={"TILE": 256}, **GPU)
     sizes = {"rows": 1024, "columns": 1024}
     result = python.result(kind="profile", kernel="affine/profiled", params=sizes, iterations=3)

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from .compile import MissingToolError
+
 Manifest = Mapping[str, Any] | str | bytes | Path | None
 
 ENDED_STATES = ("done", "failed", "cancelled")
@@ -129,6 +131,12 @@ class Client:
     def upload(self, file: Path | tuple[str, str | bytes], manifest: Manifest = None) -> Any:
         """Uploads a plugin that must be accepted, and gives the answer's JSON."""
         return self.try_upload(file, manifest).expect(200, 201)
+
+    def need_gpu_feature(self, name: str) -> None:
+        """Skips the test unless the first GPU has the feature."""
+        feature = self.get("/devices").expect(200)["devices"][1]["features"][name]
+        if not feature["available"]:
+            raise MissingToolError(f"needs {name}: {feature['reason']}")
 
     def submit(self, **request: Any) -> Any:
         """Queues a run that must be accepted, and gives it without waiting."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .client import Client
-from .compile import MissingToolError, build_cuda
+from .compile import build_cuda
 from .paths import ROOT
 
 SOURCE = ROOT / "tests" / "plugins" / "planted.cu"
@@ -61,9 +61,7 @@ def kernel(name: str) -> str:
 
 def prepare(daemon: Client) -> None:
     """Uploads them, unless this GPU's counters cannot be read."""
-    feature = daemon.get("/devices").expect(200)["devices"][1]["features"]["counters"]
-    if not feature["available"]:
-        raise MissingToolError(f"needs counters: {feature['reason']}")
+    daemon.need_gpu_feature("counters")
     upload(daemon)
 
 

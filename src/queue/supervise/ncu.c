@@ -5,7 +5,6 @@
 #include "queue/supervise/requests.h"
 #include "store/plugin_sources.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -17,12 +16,9 @@ const char ncu_remedy[] = "install Nsight Compute, or set KGAUGE_NCU to the path
 /* Of several versions, the newest sorts last. */
 static char *find_installed(const char *pattern)
 {
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0)
-        return NULL;
-    char *path = xstrdup(found.gl_pathv[found.gl_pathc - 1]);
-    globfree(&found);
-    return path;
+    SCOPED(string_list_clear) string_list found = {0};
+    paths_add_matches(&found, pattern);
+    return found.count ? found.items[--found.count] : NULL;
 }
 
 int ncu_find(char **path, struct error *err)

@@ -185,6 +185,7 @@ int replayer_main(int argc, char **argv)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGALRM, SIG_DFL); /* it ends a trial that hangs, and a parent may have ignored it */
     for (int i = 3; i < argc; i++) {
         if (spool_has(argv[1], argv[i], ".json") || spool_has(argv[1], argv[i], ".failure"))
             continue;

@@ -24,6 +24,7 @@ static const struct {
     {"long long", DTYPE_i64},
     {"unsigned long long", DTYPE_u64},
     {"__half", DTYPE_f16},
+    {"_Float16", DTYPE_f16},
     {"c10::Half", DTYPE_f16},
     {"cutlass::half_t", DTYPE_f16},
     {"__nv_bfloat16", DTYPE_bf16},

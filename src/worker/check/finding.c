@@ -126,3 +126,11 @@ void finding_report(const struct finding *finding, struct result *result)
     if (advises)
         verification->advice = memcpy(NEW(struct tolerance), &advice, sizeof(advice));
 }
+
+char *finding_message(const struct finding *finding)
+{
+    SCOPED(result_clear) struct result wrong;
+    result_init(&wrong);
+    finding_report(finding, &wrong);
+    return STEAL(wrong.message);
+}

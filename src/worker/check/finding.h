@@ -40,5 +40,8 @@ struct finding {
     bool in_gate;
 };
 
+/* The message that finding_report() would give, which the caller frees. */
+char *finding_message(const struct finding *finding);
+
 /* Makes the result wrong, with the finding in its verification and in words. */
 void finding_report(const struct finding *finding, struct result *result);

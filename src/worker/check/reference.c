@@ -54,10 +54,8 @@ static int take_outputs(struct workload *workload, struct program *program, stru
     if (!verifier.finding.cause)
         TRY(verify_after(&verifier, CACHE_HOT, NAN, err));
     if (verifier.finding.cause) {
-        SCOPED(result_clear) struct result wrong;
-        result_init(&wrong);
-        finding_report(&verifier.finding, &wrong);
-        return error_set(err, ERROR_INVALID, "%s", wrong.message);
+        AUTO(free) char *message = finding_message(&verifier.finding);
+        return error_set(err, ERROR_INVALID, "%s", message);
     }
     if (verifier.varies)
         return error_set(

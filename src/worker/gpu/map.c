@@ -194,11 +194,8 @@ static int fill_symbols(const struct mapping *mapping, struct error *err)
 static int run_steps(const struct mapping *mapping, bool keep, struct error *err)
 {
     struct program *program = mapping->program;
-    LIST_EACH(buffer, *program->buffers)
-        if (keep && buffer->spec->role == ROLE_OUT) {
-            TRY(buffer_poison(buffer, POISON_NAN, err));
-            TRY(buffer_set_guards(buffer, buffer->guard, err));
-        }
+    if (keep)
+        TRY(buffers_poison_outputs(program->buffers, err));
     TRY(gpu_prepare_launch(program, mapping->options->cache, gpu_stream_of(program), err));
     TRY(fill_symbols(mapping, err));
     LIST_EACH(action, program->actions)

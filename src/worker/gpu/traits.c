@@ -68,11 +68,7 @@ static int find_early_work(struct program *program, bool *found, struct error *e
 {
     SCOPED(text_clear) struct text before = {0};
     SCOPED(text_clear) struct text during = {0};
-    LIST_EACH(buffer, *program->buffers)
-        if (buffer->spec->role == ROLE_OUT) {
-            TRY(buffer_poison(buffer, POISON_NAN, err));
-            TRY(buffer_set_guards(buffer, buffer->guard, err));
-        }
+    TRY(buffers_poison_outputs(program->buffers, err));
     TRY(gpu_restore_inputs(program, gpu_stream_of(program), err));
     CU(cuCtxSynchronize);
     TRY(peek_at_outputs(program, &before, err));

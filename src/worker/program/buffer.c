@@ -140,6 +140,16 @@ int buffer_set_guards(struct buffer *buffer, enum poison poison, struct error *e
     return 0;
 }
 
+int buffers_poison_outputs(buffer_list *buffers, struct error *err)
+{
+    LIST_EACH(buffer, *buffers)
+        if (buffer->spec->role == ROLE_OUT) {
+            TRY(buffer_poison(buffer, POISON_NAN, err));
+            TRY(buffer_set_guards(buffer, buffer->guard, err));
+        }
+    return 0;
+}
+
 int buffer_check_guards(const struct buffer *buffer, struct overrun *overrun, struct error *err)
 {
     size_t element = dtype_size(buffer->spec->type);

@@ -52,6 +52,8 @@ bool buffer_holds_poison(const struct buffer *buffer, const void *view, size_t i
                          enum poison poison);
 
 int buffer_set_guards(struct buffer *buffer, enum poison poison, struct error *err);
+/* Fills each `out` buffer with NaNs, and leaves its guards as they were. */
+int buffers_poison_outputs(buffer_list *buffers, struct error *err);
 
 /* The elements outside the buffer that were written. `first` is below 0 or past the end. */
 struct overrun {
