@@ -42,6 +42,11 @@ def test_a_launch_becomes_a_plugin_and_the_programs_output_and_status_pass_throu
     assert result["verification"]["recorded"]
 
 
+def test_a_replay_that_waits_for_a_busy_gpu_is_not_taken_to_hang(cli):
+    cli.record(ONE.replace("''", "'_delayed'")).expect()
+    assert "file" in cli.recordings()["vector_add_delayed"]
+
+
 def test_kernels_are_listed_by_their_share_across_processes(cli):
     program = """
         import subprocess

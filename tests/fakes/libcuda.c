@@ -322,6 +322,9 @@ static void add_vectors(const char *name, const float *a, const float *b, float 
                                                                            : 0;
     if (strstr(name, "fragile") && !getenv("CUDA_INJECTION64_PATH"))
         _exit(1);
+    static int launches;
+    if (strstr(name, "delayed") && ++launches == 2)
+        usleep(2200000);
     if (strstr(name, "indirect"))
         a = *(const float *const *)a;
     for (int64_t i = 0; strstr(name, "interleaved") && i + 2 < n; i += 3)

@@ -24,6 +24,7 @@ KINDS = (
     "_interleaved",
     "_flooring",
     "_fragile",
+    "_delayed",
     "_indirect",
 )
 # A C name has no types.

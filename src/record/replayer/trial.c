@@ -10,13 +10,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    PASS_THREADS = 256,
-    PASS_BLOCKS = 1024,
-    FIRST_LIMIT_S = 60,
-    LEAST_LIMIT_S = 2,
-    SLOWDOWN_LIMIT = 20
-};
+enum { PASS_THREADS = 256, PASS_BLOCKS = 1024 };
+/* A launch on spoiled memory is given up sooner. That only keeps some memory that is not needed, whereas giving up
+ * on the true launch loses the recording. */
+enum { REPLAY_LIMIT_S = 60, SPOILED_LIMIT_S = 2, SPOILED_SLOWDOWN_LIMIT = 20 };
+
+static bool is_true_launch(uint64_t tag)
+{
+    return tag == TAG_MOVED || tag == TAG_UNMOVED;
+}
 
 static int begin_risk(const struct replay *replay, uint64_t tag, struct error *err)
 {
@@ -137,12 +139,13 @@ static int launch_with_deadline(struct replay *replay, uint64_t tag, struct erro
     CU(cuCtxSynchronize);
     TRY(begin_risk(replay, tag, err));
     int64_t start_ns = clock_now_ns();
-    alarm(replay->launch_s ? LEAST_LIMIT_S + (unsigned)(SLOWDOWN_LIMIT * replay->launch_s)
-                           : FIRST_LIMIT_S);
+    alarm(is_true_launch(tag)
+              ? REPLAY_LIMIT_S
+              : SPOILED_LIMIT_S + (unsigned)(SPOILED_SLOWDOWN_LIMIT * replay->launch_s));
     int status =
         launch(replay, err) < 0 ? -1 : driver_check(driver.cuCtxSynchronize(), "the replay", err);
     alarm(0);
-    if (tag == TAG_MOVED || tag == TAG_UNMOVED)
+    if (is_true_launch(tag))
         replay->launch_s = fmax(replay->launch_s, clock_seconds_since(start_ns));
     return status < 0 ? -1 : begin_risk(replay, TAG_LOADING, err);
 }
@@ -171,7 +174,7 @@ int trial_run(struct replay *replay, uint64_t tag, bool *reproduces, struct erro
         *reproduces &= matches(&passes[i]);
     LIST_EACH(piece, replay->pieces)
         piece->pass.found = passes[piece - replay->pieces.items].found;
-    if (!is_intact && (tag == TAG_MOVED || tag == TAG_UNMOVED))
+    if (!is_intact && is_true_launch(tag))
         return error_set(err, ERROR_CONFLICT, "its replay writes outside its memory");
     return is_intact ? 0 : arena_load(replay, replay->has_moved_pointers, err);
 }
