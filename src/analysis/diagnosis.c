@@ -24,6 +24,16 @@ static double compute_roof_tflops(const struct device_info *device, enum arithme
     return device_rated_fp32_tflops(device);
 }
 
+static const char *memory_roof_caveat(const struct result *result, double share)
+{
+    if (result->cache == CACHE_HOT)
+        return "; with a hot cache, that roof does not hold";
+    return share <= 1
+               ? ""
+               : "; a kernel can pass that roof if some output is still in the cache when it "
+                 "ends, or if it moves less than the problem's `bytes`";
+}
+
 static void describe_roofline(const struct diagnosis_input *input, const struct roofline *roofline)
 {
     const struct result *result = input->result;
@@ -37,9 +47,7 @@ static void describe_roofline(const struct diagnosis_input *input, const struct 
     remark(input, REMARK_NOTE, "roofline", NULL,
            "%sit reaches %.4g %s, which is %.0f%% of the %s roof of %.4g%s", text_string(&place),
            rate, memory ? "GB/s" : "TFLOP/s", 100 * roofline->share, memory ? "memory" : "compute",
-           rate / roofline->share,
-           memory && result->cache == CACHE_HOT ? "; with a hot cache, that roof does not hold"
-                                                : "");
+           rate / roofline->share, memory ? memory_roof_caveat(result, roofline->share) : "");
 }
 
 /* The roof that limits a variant is the one of which it reaches the larger share. If the compute roof

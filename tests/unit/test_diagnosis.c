@@ -156,6 +156,20 @@ static void test_long_names_keep_the_ends_that_tell_them_apart(void **state)
     require(strstr(message, "In sm80_") && strstr(message, "_split_k (43%"), "%s", message);
 }
 
+static void test_a_rate_over_the_memory_roof_is_explained(void **state)
+{
+    struct device_info device = {.kind = RUNS_ON_GPU, .sm_count = 100, .peak_gbps = 1000};
+    for (int gbps = 900; gbps <= 1100; gbps += 200) {
+        SCOPED(result_clear) struct result result;
+        result_init(&result);
+        result.gbps = gbps;
+        result.profile = codec_new(&profile_codec);
+        diagnose(&device, &result);
+        const char *message = result.profile->diagnosis.items[0].message;
+        require(!!strstr(message, "still in the cache") == (gbps > 1000), "%s", message);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +183,7 @@ int main(void)
         cmocka_unit_test(test_the_listed_launches_are_not_taken_for_all),
         cmocka_unit_test(test_a_last_step_as_short_as_a_launch_is_not_examined),
         cmocka_unit_test(test_long_names_keep_the_ends_that_tell_them_apart),
+        cmocka_unit_test(test_a_rate_over_the_memory_roof_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
