@@ -81,10 +81,15 @@ static int add_if_vanished(struct plan *plan, const struct expected_kernel *expe
     return 0;
 }
 
-/* Those of kgauge's own plugins are not the team's to cover. */
+/* Those of kgauge's own plugins are not the team's to cover. Nor is a KernelBench problem's model, which is
+ * never a candidate. */
 static bool needs_cover(const struct plan *plan, const struct kernel *baseline)
 {
-    return baseline->plugin->origin > ORIGIN_LIBRARY && plan_wants_device_of(plan, baseline);
+    const struct manifest *manifest = baseline->plugin->manifest;
+    bool is_model = manifest->problems.count == 1 && manifest->problems.items->kernelbench &&
+                    manifest->variants.count == 1;
+    return baseline->plugin->origin > ORIGIN_LIBRARY && !is_model &&
+           plan_wants_device_of(plan, baseline);
 }
 
 static void list_uncovered(const struct pairing *pairing, string_list *uncovered)

@@ -286,9 +286,9 @@ def test_an_interpreter_that_is_not_there_is_refused(tmp_path):
     assert "--python: venv/bin/python was not found" in refusal
 
 
-def saved(name, body, step=WRITES):
+def saved(name, body, step=WRITES, **more):
     variant = {"problem": "affine", "name": name, "runs_on": "cpu", "steps": [step]}
-    return f"# kgauge\n# {json.dumps({'name': name, 'variants': [variant]})}\n{body}"
+    return f"# kgauge\n# {json.dumps({'name': name, 'variants': [variant], **more})}\n{body}"
 
 
 def test_local_modules_go_along_and_each_version_has_its_own(python, tmp_path):
@@ -305,6 +305,18 @@ def test_local_modules_go_along_and_each_version_has_its_own(python, tmp_path):
     assert "wrong" in cli("gate", "whole.py", "--baseline", "modules").expect(1).lower()
     cli.write("parts/slope.py", "\nSLOPE = two")
     assert "parts/slope.py:2: NameError" in cli("run", "whole.py").expect(1)
+
+
+@pytest.mark.parametrize("place", ["os.path.dirname(__file__) + '/lib'", "'lib'"])
+def test_a_module_that_is_found_through_sys_path_is_each_version_s_own(python, tmp_path, place):
+    cli = Cli(tmp_path, python)
+    cli.write("lib/helper.py", "SLOPE = 2")
+    body = f"import os, sys\nsys.path.append({place})\nimport helper\n"
+    body += "def run(x, y): y[...] = helper.SLOPE * x + 1"
+    cli.write("searched.py", saved("searched", body, sources=["lib/helper.py"]))
+    cli("baseline", "set", "searched", "searched.py").expect()
+    cli.write("lib/helper.py", "SLOPE = 3")
+    assert "wrong" in cli("gate", "searched.py", "--baseline", "searched").expect(1).lower()
 
 
 def test_a_gate_finds_a_slower_version(python, tmp_path):

@@ -160,3 +160,36 @@ def test_a_solution_is_gated_against_its_problem(cli):
     )
     files = cli.write("slow.py", slow), "--against", cli.write("problem.py", MODEL)
     assert "over the threshold" in cli("gate", *files).expect(1)
+
+
+def test_a_problem_s_model_need_not_be_covered_by_a_gate(cli):
+    files = cli.write("covered.py", SOLUTION), "--against", cli.write("problem.py", MODEL)
+    cli("promote", "models", *files, "--iterations", 3).expect()
+    assert "not gated" not in cli("gate", *files, "--baseline", "models", "--cover-all").expect()
+
+
+@pytest.mark.parametrize("maker", ["rand", "randn"])
+def test_an_input_keeps_its_layout(cli, maker):
+    problem = MODEL.replace("torch.rand(16, 32)", f"torch.{maker}(32, 16).t()")
+    problem = problem.replace("self.layer(x)", "self.layer(x.t().view(16, 32))")
+    assert against(cli, problem, problem)["solution"]["verification"]["status"] == "passed"
+
+
+@pytest.mark.parametrize("called", ["line", "torch.ops.mine.line"])
+def test_each_side_of_a_gate_has_its_own_custom_operator(torch_daemon, called):
+    def version(slope):
+        source = f"""
+        import torch
+        @torch.library.custom_op("mine::line", mutates_args=())
+        def line(x: torch.Tensor) -> torch.Tensor: return {slope} * x + 1
+        def run(x): return {called}(x)
+        """
+        return "@" + upload(torch_daemon, "custom", source, RETURNS, arrays="torch")["id"]
+
+    def statuses(baseline, candidate):
+        request = {"baseline": version(baseline), "candidate": version(candidate), "threshold": 0.9}
+        results = torch_daemon.post("/gates", request).expect(200, 409)["results"]
+        return {result["gate"]["side"]: result["status"] for result in results}
+
+    assert statuses(2, 3)["candidate"] == "wrong_result"
+    assert statuses(2, 2.0) == {"baseline": "ok", "candidate": "ok"}

@@ -49,6 +49,7 @@ class Problem:
         self.buffers: dict[str, Buffer] = {}
         self.leaves: list[Any] = []  # of the inputs, with None for each tensor
         self.layout: Any = None
+        self.strides: dict[str, tuple[int, ...]] = {}  # of the inputs, with any gaps closed
         self.altered: set[str] = set()  # the inputs that Model changes in place
         self.made: tuple[int, list[Any]] | None = None
 
@@ -114,6 +115,7 @@ class Problem:
         self.leaves = [None if self.torch.is_tensor(leaf) else leaf for leaf in leaves]
         for name, tensor in tensors.items():
             self.buffers[name] = buffer_for(name, tensor, "in")
+            self.strides[name] = self.torch.empty_like(tensor, device="meta").stride()
         self.altered = {name for name in tensors if tensors[name]._version != versions[name]}
         for index, output in enumerate(outputs):
             self.buffers[f"output{index}"] = buffer_for(f"output{index}", output, "out")
@@ -137,7 +139,8 @@ class Problem:
         buffer = dataclasses.replace(self.buffers[name], address=address, size=size)
         if list(tensor.shape) != buffer.shape:
             raise PluginError(f"get_inputs() gives {name} another shape with each seed")
-        arrays.flat_view("torch", buffer, False).reshape(tensor.shape)[...] = tensor.detach()
+        flat = arrays.flat_view("torch", buffer, False)
+        flat.as_strided(tensor.shape, self.strides[name])[...] = tensor.detach()
 
 
 class ModelProgram(Program):
@@ -156,6 +159,8 @@ class ModelProgram(Program):
     def view(self, buffer: Buffer) -> Any:
         """Only outputs are compared, so a solution may alter such an input or leave it."""
         tensor = super().view(buffer)
+        if buffer.name in self.problem.strides:
+            tensor = tensor.as_strided(tensor.shape, self.problem.strides[buffer.name])
         return tensor.clone() if buffer.name in self.problem.altered else tensor
 
     def make_inputs(self) -> list[Any]:

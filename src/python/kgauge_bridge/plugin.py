@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -19,8 +20,8 @@ class Plugin:
 
     def __init__(self, folder: str, filename: str) -> None:
         self.filename = filename
-        names = {name.removesuffix(".py") for name in os.listdir(folder)}
-        self.surroundings = Surroundings(folder, names)
+        names = {path.name.removesuffix(".py") for path in Path(folder).rglob("*")}
+        self.surroundings = Surroundings(folder, names, [folder])
         package = ModuleType(f"kgauge_plugin_{os.path.basename(folder)}")
         package.__path__ = [folder]
         name = package.__name__ + "." + re.sub(r"\W", "_", os.path.splitext(filename)[0])

@@ -1,7 +1,7 @@
 """Keeps what one plugin does to the interpreter from reaching its rivals and the reference.
 
 All of a run's variants share one interpreter. Each has its own local modules, PyTorch settings and
-patches to libraries, and those are swapped when another variant's turn comes.
+operators, and patches to libraries. Those are swapped when another variant's turn comes.
 """
 
 import contextlib
@@ -45,6 +45,7 @@ WATCHED = (
     "torch.cuda:Event",
     "triton.testing",
 )
+CUSTOM_OPS = "torch._library.custom_ops"  # from PyTorch 2.4 on
 ABSENT = object()
 
 Setting = tuple[Callable[[], Any], Callable[[Any], Any]]
@@ -98,6 +99,33 @@ def read(getter: Callable[[], Any]) -> Any:
     return ABSENT
 
 
+def give_name(name: str, definition: Any) -> None:
+    """Makes a name such as "my::add" mean this custom operator."""
+    namespace, _, rest = name.partition("::")
+    sys.modules[CUSTOM_OPS].OPDEFS[name] = definition
+    packet = definition._opoverload.overloadpacket
+    setattr(getattr(sys.modules["torch"].ops, namespace), rest.partition(".")[0], packet)
+
+
+def separate_operators() -> None:
+    """A second custom operator of one name would replace the first, and both sides of a gate would
+    run it. So it is registered in a namespace of its own, and has the name only in its turn."""
+    if CUSTOM_OPS not in sys.modules:
+        return
+    custom_ops = sys.modules[CUSTOM_OPS]
+    define = custom_ops.CustomOpDef.__init__
+
+    def define_apart(definition: Any, namespace: str, name: str, *rest: Any, **more: Any) -> None:
+        own, full_name = Turn.current, f"{namespace}::{name}"
+        suffix = f"_{id(own):x}" if own and full_name in custom_ops.OPDEFS else ""
+        define(definition, namespace + suffix, name, *rest, **more)
+        if own:
+            own.operators[full_name] = definition
+            give_name(full_name, definition)
+
+    custom_ops.CustomOpDef.__init__ = define_apart
+
+
 def note_libraries() -> None:
     """Call it once they are imported, and before any plugin is."""
     for name in WATCHED:
@@ -107,6 +135,7 @@ def note_libraries() -> None:
             libraries[name.replace(":", ".")] = owner, dict(vars(owner))
     if "torch" in sys.modules:
         settings.extend(list_settings(sys.modules["torch"]))
+        separate_operators()
         for member in vars(sys.modules["torch.nn"]).values():
             for layer in member.__mro__[:-1] if isinstance(member, type) else ():
                 libraries[f"torch.nn.{layer.__name__}"] = layer, dict(vars(layer))
@@ -134,9 +163,11 @@ def find_patches() -> dict[tuple[str, str], Any]:
 @dataclass(eq=False)
 class Surroundings:
     folder: str
-    local_names: set[str]  # of the modules and packages in it
+    local_names: set[str]  # of the modules and packages in it, at any depth
+    places: list[str]  # its entries in sys.path
     modules: dict[str, ModuleType] = field(default_factory=dict)
     patches: dict[tuple[str, str], Any] = field(default_factory=dict)
+    operators: dict[str, Any] = field(default_factory=dict)
     values: list[Any] = field(default_factory=list)  # of `settings`
 
     def enter(self) -> None:
@@ -145,11 +176,13 @@ class Surroundings:
         leave()
         Turn.current = self
         Turn.first_values = Turn.first_values or [read(getter) for getter, _ in settings]
-        sys.path.insert(0, self.folder)
+        sys.path[:0] = self.places
         os.chdir(self.folder)
         sys.modules.update(self.modules)
         for (library, name), value in self.patches.items():
             setattr(libraries[library][0], name, value)
+        for name, definition in self.operators.items():
+            give_name(name, definition)
         for (getter, setter), value in zip(settings, self.values or Turn.first_values, strict=True):
             if value is not ABSENT and read(getter) != value:
                 setter(value)
@@ -158,6 +191,11 @@ class Surroundings:
 class Turn:
     current: Surroundings | None = None
     first_values: list[Any] = []  # noqa: RUF012
+
+
+def lies_in(path: str, folder: str) -> bool:
+    """A relative path starts from the folder, which is the working one in its plugin's turn."""
+    return f"{os.path.normpath(os.path.join(folder, path))}/".startswith(f"{folder}/")
 
 
 def is_local(module: ModuleType, folder: str) -> bool:
@@ -180,4 +218,7 @@ def leave() -> None:
     names = [name for name in sys.modules if name.partition(".")[0] in own.local_names]
     for name in [name for name in names if is_local(sys.modules[name], own.folder)]:
         own.modules[name] = sys.modules.pop(name)
-    sys.path[:] = [place for place in sys.path if place != own.folder]
+    own.places = [place for place in sys.path if lies_in(place, own.folder)]
+    sys.path[:] = [place for place in sys.path if place not in own.places]
+    for place in filter(lambda place: not os.path.isabs(place), own.places):
+        sys.path_importer_cache.pop(place, None)
