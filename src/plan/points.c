@@ -117,12 +117,15 @@ static struct point make_point(const struct plan *plan, const struct planned_ker
                                struct job *job)
 {
     const struct problem *problem = planned->kernel.problem;
+    /* A promotion checks slow variants too. A slow reference is checked whenever it gives the truth. */
+    bool must_run =
+        plan->request->promotes_to && !string_list_has(&problem->reference, side->variant->name);
     struct point point = {.problem = xstrdup(problem->name),
                           .problem_plugin = use_plugin(job, planned->kernel.definer),
                           .variant = xstrdup(side->variant->name),
                           .plugin = use_plugin(job, side->plugin),
                           .device = planned->device ? xstrdup(planned->device->id) : NULL,
-                          .named = planned->named,
+                          .named = planned->named || must_run,
                           .skip = xstrdup(planned->skip)};
     sweeps_add_combination(&plan->request->params, &problem->params, size_index, &point.params);
     add_tuning(&plan->request->params, planned, side->variant, tuning_index, &point.params);

@@ -51,6 +51,12 @@ def test_a_wrong_crashed_or_unchecked_plugin_is_not_promoted(daemon):
     assert pinned(daemon) == {"twice": good} and len(log(daemon)) == 1
 
 
+def test_a_slow_variant_is_checked_before_it_is_promoted(daemon):
+    slow = {"truth": variant("truth", slow_when=1), "plain": variant(slow_when=1)}
+    run = try_promotion(daemon, upload(daemon, WRONG, **slow)).expect(409)
+    assert run["counts"] == {"skipped": 1, "wrong_result": 1}
+
+
 def test_a_promotion_is_checked_by_the_reference_that_the_baseline_holds(daemon):
     promote(daemon, doubling.install(daemon)["id"])
     broken = {"variants": [{**doubling.variant("reference", "wrong")}]}
