@@ -72,7 +72,16 @@ CROWDED = Family(
     [Case("close", w=uniform(1, 2))],
     {"x": "c", "w": "c", "y": {"count": "c", "order": "any"}},
 )
+LONG_ROWS = Family(
+    "rms",
+    "FOR(j, r) { real s = 0; FOR(i, $terms) s += X(j * c + i) * X(j * c + i);"
+    "s = 1 / sqrt(s / ($terms)); FOR(i, c) PUT(j * c + i, X(j * c + i) * $scale); }",
+    {"terms": "c", "scale": "s"},
+    {"right_float": {}, "right_rounded": {"scale": "R(s)"}, "wrong_half": "c / 2"},
+    [Case("long", ("bf16",), r=64, c=8192)],
+)
 EXPECTED = [
+    (LONG_ROWS, {"right_float": "passed", "right_rounded": "passed", "wrong_half": "warned"}),
     (TABLE, {"right_by_steps": "passed"}),
     (MASKED_BYTES, {"wrong_tail": "warned"}),
     (WIDE_ANGLES, {"right_float": "passed", "wrong_tail": "failed"}),

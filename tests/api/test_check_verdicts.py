@@ -148,6 +148,16 @@ def test_an_integer_output_may_be_off_by_its_absolute_tolerance(shared_daemon):
     assert [results[name]["status"] for name in ("near", "far")] == ["ok", "wrong_result"]
 
 
+def test_advice_for_one_integer_output_mentions_the_others_that_need_it(shared_daemon):
+    def both(by):
+        calls = [call("third", "x", output, N, {"i32": by}) for output in "yz"]
+        return calls[0] | {"steps": [each["steps"][0] for each in calls]}
+
+    buffers = [buffer("x", "u8", "in"), buffer("y", "u8", "out"), buffer("z", "u8", "out")]
+    results = check(shared_daemon, {"truth": both(0), "near": both(1)}, buffers=buffers)
+    assert '"y" and the other integer outputs' in results["near"]["message"]
+
+
 @pytest.mark.parametrize(("kind", "size"), [("u8", 1), ("bf16", 2), ("i32", 4), ("f64", 8)])
 def test_an_output_in_any_order_is_compared_sorted(shared_daemon, kind, size):
     variants = {

@@ -6,11 +6,12 @@
 
 /* What the worst elements need, over any number of outputs and launches. Start with all zeros. */
 struct need {
-    bool is_bug;         /* some error is too large, or too isolated, to be rounding */
-    bool wants_relative; /* otherwise `absolute` alone will do */
-    double relative;     /* under the flat rule */
-    double absolute;     /* for small values that are lost, or for an integer output */
-    double zeros;        /* the largest of many values that came out as zero */
+    bool is_bug;            /* some error is too large, or too isolated, to be rounding */
+    bool wants_relative;    /* otherwise `absolute` alone will do */
+    bool in_other_integers; /* further integer outputs need `absolute` too */
+    double relative;        /* under the flat rule */
+    double absolute;        /* for small values that are lost, or for an integer output */
+    double zeros;           /* the largest of many values that came out as zero */
     double written_absolute;
 };
 

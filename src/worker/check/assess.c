@@ -164,6 +164,8 @@ struct trends {
     /* The errors beyond the last rounding: in terms of each element's sum, and over its size. */
     double in_terms, relative;
     size_t summed, differing, changed;
+    size_t leaning_blocks; /* whose own errors nearly all lie to one side */
+    double block_biases;   /* the sum of the sizes of their mean errors */
 };
 
 static void lean_add(struct lean *lean, double weight, double error, double size)
@@ -220,6 +222,24 @@ size_t trend_block_start(const struct output *output, size_t number)
            BLOCK_ELEMENTS;
 }
 
+static double one_sidedness(const struct lean *lean)
+{
+    return lean->errors > 0 ? lean->signed_errors / lean->errors : 0;
+}
+
+static double mean_error(const struct lean *lean)
+{
+    return lean->sizes > 0 ? lean->signed_errors / lean->sizes : 0;
+}
+
+/* The size of the mean error that was added between two sums, or 0 unless nearly all of it has one sign. */
+static double bias_between(const struct lean *earlier, const struct lean *later)
+{
+    struct lean added = {later->signed_errors - earlier->signed_errors,
+                         later->errors - earlier->errors, later->sizes - earlier->sizes};
+    return fabs(one_sidedness(&added)) > 0.8 ? fabs(mean_error(&added)) : 0;
+}
+
 /* `gathered` is NULL, or stands for `actual` as in assess_screened(). */
 static struct trends find_trends(const struct output *output, const char *gathered)
 {
@@ -231,19 +251,16 @@ static struct trends find_trends(const struct output *output, const char *gather
         const char *actual = gathered ? gathered + i * BLOCK_ELEMENTS * size
                                       : (const char *)output->actual + at * size;
         block_load_from(output, actual, at, output->count, &block);
+        struct trends earlier = trends;
         add_trends(output, &block, &trends);
+        double bias = fmax(bias_between(&earlier.outward, &trends.outward),
+                           bias_between(&earlier.upward, &trends.upward));
+        if (bias > 0 && trends.differing >= earlier.differing + 2 * (size_t)LEAST_PATTERN) {
+            trends.leaning_blocks++;
+            trends.block_biases += bias;
+        }
     }
     return trends;
-}
-
-static double one_sidedness(const struct lean *lean)
-{
-    return lean->errors > 0 ? lean->signed_errors / lean->errors : 0;
-}
-
-static double mean_error(const struct lean *lean)
-{
-    return lean->sizes > 0 ? lean->signed_errors / lean->sizes : 0;
 }
 
 /* Right code leans too: by a constant that was rounded, more so where the result is sensitive, and
@@ -274,6 +291,18 @@ static void assess_bias(const struct output *output, const struct trends *trends
     else if (sided > 0.8 && bias > noticed + (narrow ? 0 : unit * sensitive) &&
              !assessment->doubts.bias)
         assessment->doubts.bias = mean_error(lean);
+}
+
+/* A wrong mean or norm of a long row moves the whole row by less than 16 bits allow, and the rows' errors cancel.
+ * Rounding a right one to the output's type moves a row by about 0.4 of a unit on average. */
+static void assess_rows(const struct output *output, const struct trends *trends,
+                        struct assessment *assessment)
+{
+    double bias = trends->block_biases / (double)MAX(trends->leaning_blocks, 1);
+    if (dtype_size(output->spec->type) < 4 &&
+        2 * trends->leaning_blocks > trend_block_count(output) &&
+        bias > 0.55 * rounding_unit(output->spec->type) && !assessment->doubts.bias)
+        assessment->doubts.rows = bias;
 }
 
 static bool change_is_off_by(const struct trends *trends, double share)
@@ -325,6 +354,7 @@ static void assess_trends(const struct output *output, const struct trends *tren
 {
     assess_bias(output, trends, &trends->outward, assessment);
     assess_bias(output, trends, &trends->upward, assessment);
+    assess_rows(output, trends, assessment);
     assess_update(trends, assessment);
     if (output->rule == RULE_MEASURED && output->terms >= LONG_SUM)
         assess_long_sums(output, trends, assessment);

@@ -16,6 +16,7 @@ enum flaw {
 /* What is odd about an output that passed. Each is 0 when there is nothing to say. */
 struct doubts {
     double bias;   /* the mean error, as a part of the values, where nearly all lean one way */
+    double rows;   /* likewise in size, where each stretch of the output leans its own way */
     double terms;  /* the mean error, in terms of the sum, where it could be a missing term */
     double update; /* the error in the change, as a part of the change */
     double small;  /* the largest error in small elements that were excused on little evidence */

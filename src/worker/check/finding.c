@@ -68,7 +68,9 @@ static void describe_advice(const struct finding *finding, const struct toleranc
                     finding->in_gate ? "the baseline's variant, whose tolerance holds in a gate"
                                      : "this variant");
     else
-        text_printf(text, "} on the buffer \"%s\"%s", spec->name,
+        text_printf(text, "} on the buffer \"%s\"%s%s", spec->name,
+                    finding->need.in_other_integers ? " and the other integer outputs that round"
+                                                    : "",
                     finding->in_gate ? " in the baseline's problem" : "");
 }
 

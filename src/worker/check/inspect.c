@@ -253,9 +253,9 @@ static void note_pass(const struct examined *examined, struct pass_grounds *pass
     const struct output *output = &examined->output;
     pass->needed_probes |= output->by_default && output->rule != RULE_QUICK;
     pass->doubts =
-        (struct doubts){doubts->bias ?: pass->doubts.bias, doubts->terms ?: pass->doubts.terms,
-                        doubts->update ?: pass->doubts.update, doubts->small ?: pass->doubts.small,
-                        doubts->steps ?: pass->doubts.steps};
+        (struct doubts){doubts->bias ?: pass->doubts.bias,   doubts->rows ?: pass->doubts.rows,
+                        doubts->terms ?: pass->doubts.terms, doubts->update ?: pass->doubts.update,
+                        doubts->small ?: pass->doubts.small, doubts->steps ?: pass->doubts.steps};
     pass->inexact |=
         output->spec->order == ORDER_ANY && output->truth &&
         values_differ(output->spec->type, output->actual, output->truth, output->count).count;
@@ -313,13 +313,16 @@ int inspect_need(const struct inspection *inspection, const struct buffer *faile
 {
     LIST_EACH(buffer, *inspection->program->buffers) {
         SCOPED(examined_clear) struct examined examined = {0};
-        bool shares_tolerance = buffer == failed || (dtype_is_float(buffer->spec->type) &&
-                                                     dtype_is_float(failed->spec->type));
-        if (!role_is_output(buffer->spec->role) || !shares_tolerance)
+        if (!role_is_output(buffer->spec->role) ||
+            dtype_is_float(buffer->spec->type) != dtype_is_float(failed->spec->type))
             continue;
         examined.output = output_of(inspection, buffer, buffer->count);
         TRY(examine(inspection, buffer, &examined, err));
         need_add(need, &examined.output, &examined.assessment);
+        if (dtype_is_float(buffer->spec->type) || !examined.assessment.flaw)
+            continue;
+        need->is_bug |= !integers_may_round(inspection->workload, &examined.output);
+        need->in_other_integers |= buffer != failed;
     }
     return 0;
 }

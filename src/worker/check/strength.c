@@ -195,6 +195,12 @@ static void warn_of_doubts(const char *name, const struct doubts *first, const s
             "the errors in \"%s\" are within the tolerance, but nearly all lean one way, by "
             "%.2g of the values; a wrong constant or a missing term would look the same",
             name, fabs(first->bias));
+    else if (first->rows || fresh->rows)
+        result_warn(
+            result, "weak_check", look,
+            "the errors in \"%s\" are within the tolerance, but long stretches each lean one way, "
+            "by %.2g of the values; a wrong sum or norm of each row would look the same",
+            name, fmax(first->rows, fresh->rows));
     if (first->update * fresh->update > 0)
         result_warn(result, "weak_check", look,
                     "\"%s\" is within the tolerance, but changed by %.0f%% %s than it should have",
