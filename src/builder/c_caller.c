@@ -17,9 +17,19 @@ const char c_caller_prelude[] =
     "    : __builtin_classify_type(x) == 8 ? KGAUGE_FLOAT \\\n"
     "    : __builtin_classify_type(x) < 5 ? KGAUGE_INTEGER : KGAUGE_STRUCT)\n";
 
-/* Declares a parameter as a variable, in which an array's first dimension becomes a pointer. `type` gets an
- * expression for how its type is spelt. */
-static const struct token *declare_parameter(struct range parameter, struct text *out,
+static struct range without_attributes(struct range parameter)
+{
+    while (token_is(parameter.first, "__attribute__"))
+        parameter.first += parameter.first[1].span + 2;
+    TOKEN_EACH_OUTER(token, parameter)
+        if (token_is(token, "__attribute__") && token + token[1].span + 2 == parameter.end)
+            parameter.end = token;
+    return parameter;
+}
+
+/* Declares a parameter as a variable that holds its argument. An array becomes a pointer, and the comma does the
+ * same for one that a typedef hides. `type` gets an expression for how its type is spelt. */
+static const struct token *declare_parameter(struct range parameter, size_t place, struct text *out,
                                              struct text *type)
 {
     const struct token *open = range_find(parameter, "( [");
@@ -28,9 +38,15 @@ static const struct token *declare_parameter(struct range parameter, struct text
         name = open + MAX(open->span, 1) - 1;
     bool is_array = open && token_is(open, "[");
     struct range rest = {is_array ? open + open->span + 1 : name + 1, parameter.end};
+    text_add(out, "typedef ");
     range_add_text(out, (struct range){parameter.first, name});
-    text_printf(out, is_array ? "(*%.*s) " : "%.*s ", name->length, name->text);
+    text_printf(out, is_array ? "(*kgauge_type_%zu) " : "kgauge_type_%zu ", place);
     range_add_text(out, rest);
+    text_printf(
+        out,
+        "; __typeof__(((void)0, *(kgauge_type_%zu *)kgauge_zeros)) %.*s = *(__typeof__(%.*s) "
+        "*)(kgauge_entry ? (void *)kgauge_zeros : kgauge_arguments[%zu]); ",
+        place, name->length, name->text, name->length, name->text, place);
 
     int pointers = is_array, dimensions = 0;
     TOKEN_EACH(token, ((struct range){parameter.first, name}))
@@ -60,14 +76,12 @@ void c_caller_write(const struct declaration *definition, size_t number, struct 
                 "*kgauge_entry) "
                 "{ static long double kgauge_zeros[4096]; ",
                 number);
+    text_printf(out, "__typeof__(%s) *volatile kgauge_function = %s; ", function, function);
     while (range_next_item(&list, &item) &&
            !(item.end == item.first + 1 && token_is(item.first, "void"))) {
         SCOPED(text_clear) struct text type = {0};
-        AUTO(free) char *name = token_copy(declare_parameter(item, out, &type));
-        text_printf(
-            out,
-            "= *(__typeof__(%s) *)(kgauge_entry ? (void *)kgauge_zeros : kgauge_arguments[%zu]); ",
-            name, count);
+        AUTO(free)
+        char *name = token_copy(declare_parameter(without_attributes(item), count, out, &type));
         text_add_item(&names, name);
         text_printf(
             &descriptions,
@@ -75,7 +89,6 @@ void c_caller_write(const struct declaration *definition, size_t number, struct 
             count++, name, name, type.data);
     }
     AUTO(free) char *call = xasprintf("kgauge_function(%s)", text_string(&names));
-    text_printf(out, "__typeof__(%s) *volatile kgauge_function = %s; ", function, function);
     text_printf(
         out,
         "enum { kgauge_void = __builtin_types_compatible_p(__typeof__(%s), void), kgauge_integer = "

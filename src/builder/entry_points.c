@@ -85,10 +85,11 @@ static void write_for_each_word(const char *before, const char *after, struct te
         text_printf(out, "%s%s%s\n", before, words[i], after);
 }
 
-/* The source's own macros must not replace its words, and its warnings must not be about it. */
+/* The source's own macros must not replace its words, its packing must not move its members, and its
+ * warnings must not be about it. */
 static void write_prelude(bool in_c, struct text *out)
 {
-    text_add(out, "# 1 \"kgauge's own code\" 3\n");
+    text_add(out, "# 1 \"kgauge's own code\" 3\n#pragma pack()\n");
     write_for_each_word("#pragma push_macro(\"", "\")", out);
     write_for_each_word("#undef ", "", out);
     text_printf(out, "%s\n%s\n", asset_find("builder/entry_point.h")->data,

@@ -28,9 +28,11 @@ static int compile_unit(struct work_folder *work, size_t unit, const char *entry
     AUTO(free) char *name = NULL;
     TRY(work_folder_write(work, unit, entry_points, &name, err));
     const char *object = *LIST_ADD(*objects) = xasprintf("%s.o", name);
+    /* The entry points are GNU C, which a source's own -pedantic -Werror would refuse. */
+    const char *lenient = work->toolkit ? NULL : "-Wno-error";
     return work_folder_compile(work, name,
                                (const char *[]){"-c", "-fPIC", "-ffunction-sections",
-                                                "-fdata-sections", "-o", object, NULL},
+                                                "-fdata-sections", "-o", object, lenient, NULL},
                                err);
 }
 

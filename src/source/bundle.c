@@ -100,7 +100,9 @@ static int add_directive(struct bundler *bundler, struct paste *paste, struct di
     bool dropped = header || (bundler->nesting && directive->is_pragma_once);
     if (header)
         TRY(add_header(bundler, header, conditional, err));
-    if (!dropped)
+    if (directive->answered)
+        text_add(bundler->out, directive->answered);
+    else if (!dropped)
         text_add_bytes(bundler->out, token->text, token->length);
     paste->shifted |= header != NULL;
     /* A #line in a branch that is not taken has no effect, so each branch's end needs one too. */

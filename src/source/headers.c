@@ -13,6 +13,8 @@ void header_free(struct local_header *header)
         return;
     free(header->path);
     free(header->text);
+    LIST_EACH(directive, header->directives)
+        free(directive->answered);
     free(header->directives.items);
     free(header);
 }
@@ -133,6 +135,46 @@ static int read_once(struct header_set *set, const char *path, bool search,
     return 0;
 }
 
+static int find_named(struct header_set *set, const struct local_header *from, const char *name,
+                      bool quoted, struct local_header **header, struct error *err)
+{
+    for (int search = !quoted; name && *name != '/' && search <= 1 && !*header; search++) {
+        AUTO(free) char *path = header_path(search ? "" : from->path, name);
+        struct local_header *tried = NULL;
+        TRY(read_once(set, path, search, &tried, err));
+        *header = tried->text ? tried : NULL;
+    }
+    return 0;
+}
+
+/* The daemon's compiler has no local header as a file, so its own answer to __has_include would be no. */
+static int answer_has_include(struct header_set *set, const struct local_header *from,
+                              struct directive *directive, struct error *err)
+{
+    SCOPED(tokens_clear) struct tokens words = tokens_of_directive(&directive->token);
+    SCOPED(text_clear) struct text answered = {0};
+    const char *copied = directive->token.text;
+    TOKEN_EACH(word, words) {
+        if (!token_is(word, "__has_include") || !token_is(word + 1, "(") || word[1].span < 2)
+            continue;
+        struct local_header *header = NULL;
+        const char *start = word[2].text, *close = word[1 + word[1].span].text;
+        AUTO(free) char *name = xstrndup(start + 1, strcspn(start + 1, "\">)\n"));
+        TRY(find_named(set, from, strchr("\"<", *start) ? name : NULL, *start == '"', &header,
+                       err));
+        if (header) {
+            text_printf(&answered, "%.*s 1 ", (int)(word->text - copied), copied);
+            copied = close + 1;
+        }
+        word += 1 + word[1].span;
+    }
+    if (!answered.length)
+        return 0;
+    text_add_bytes(&answered, copied, directive->token.text + directive->token.length - copied);
+    directive->answered = text_take(&answered);
+    return 0;
+}
+
 int headers_find(struct header_set *set, const struct local_header *from,
                  struct directive *directive, struct error *err)
 {
@@ -140,13 +182,8 @@ int headers_find(struct header_set *set, const struct local_header *from,
         return 0;
     bool quoted = false;
     AUTO(free) char *name = directive_header(&directive->token, &quoted);
-    for (int search = !quoted; name && *name != '/' && search <= 1 && !directive->header;
-         search++) {
-        AUTO(free) char *path = header_path(search ? "" : from->path, name);
-        struct local_header *tried = NULL;
-        TRY(read_once(set, path, search, &tried, err));
-        directive->header = tried->text ? tried : NULL;
-    }
+    TRY(name ? find_named(set, from, name, quoted, &directive->header, err)
+             : answer_has_include(set, from, directive, err));
     directive->is_looked_up = true;
     return 0;
 }

@@ -14,6 +14,7 @@ struct directive {
     bool is_pragma_once;
     bool is_looked_up;
     struct local_header *header; /* see headers_find() */
+    char *answered; /* NULL, or its text with 1 for each __has_include of a local header */
 };
 
 struct local_header {
@@ -48,7 +49,7 @@ struct local_header *header_new(const char *path, const char *text);
 void header_free(struct local_header *header);
 DEFINE_AUTO(struct local_header, header_free)
 
-/* Sets the `header` of one of `from`'s directives. It stays NULL unless the directive includes a
+/* Sets the `header` and `answered` of one of `from`'s directives. They stay NULL unless the directive names a
  * header that the finder has. */
 int headers_find(struct header_set *set, const struct local_header *from,
                  struct directive *directive, struct error *err);

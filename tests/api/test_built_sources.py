@@ -320,17 +320,41 @@ def test_the_element_behind_any_pointer_is_checked(daemon, extension):
     ("extension", "options"),
     [
         ("c", ["-Wall", "-Wextra", "-Werror"]),
+        ("c", ["-std=c11", "-pedantic", "-Werror"]),
         ("cpp", ["-std=c++11", "-fno-rtti", "-Wall", "-Wextra", "-Werror"]),
         pytest.param("cu", ["-std=c++11", "-arch=sm_86"], marks=WITH_NVCC),
     ],
 )
 def test_a_projects_own_options_and_macros_do_not_break_the_build(daemon, extension, options):
-    source = f"#define size 64\n#define count 3\n{TRUTH}#define MAKE(f) inline void f"
+    source = f"#define size 64\n#define count 3\n#pragma pack(1)\n{TRUTH}"
+    source += "#define MAKE(f) inline void f"
     source += f"(const float *x, float *y, int n) {TWICE}MAKE(made)\n"
     results = run(
         daemon, f"mine.{extension}", source, {"m": ("made", PLAIN)}, compile_options=options
     )
     assert outcomes(results) == {"m": "passed"}
+
+
+def test_any_way_of_declaring_a_c_parameter_is_called(daemon):
+    heads = {
+        "hidden_array": "const row x, row y, int n",
+        "marked": "const float *x __attribute__((unused)), __attribute__((unused)) float *y, int n",
+        "n": "const float *x, float *y, register int n",
+    }
+    source = "typedef float row[64];\n" + TRUTH
+    source += "".join(f"void {name}({head}) {TWICE}" for name, head in heads.items())
+    results = run(daemon, "mine.c", source, {name: (name, PLAIN) for name in heads})
+    assert outcomes(results) == dict.fromkeys(heads, "passed")
+
+
+def test_has_include_sees_a_local_header(daemon, tmp_path):
+    cli = Cli(tmp_path, daemon)
+    cli.write("factor.h", "#define FACTOR 2")
+    source = '#if !__has_include("absent.h") && __has_include( "factor.h" )\n'
+    source += '#include "factor.h"\n#else\n#define FACTOR 9\n#endif\n' + TRUTH
+    source += "void mine(const float *x, float *y, int n)" + TWICE.replace("2", "FACTOR")
+    cli.write("mine.json", json.dumps(built({"mine": ("mine", PLAIN)})))
+    assert "passed" in cli("run", cli.write("mine.c", source), "--iterations", 2).expect()
 
 
 def test_a_function_is_found_in_the_source_that_has_its_namespace(project):
