@@ -76,6 +76,8 @@ static struct usage usage_at(const struct signature *signature, struct range ran
     const struct token *open = index_after(token),
                        *after = open ? open + open->span + 1 : token + 1;
     struct range before = {statement_start(range, token), token};
+    while (open && token_is(after, "[") && after->span) /* as in c[i][j] */
+        after += after->span + 1;
     /* A macro or a function that is assigned to, such as FLOAT4(y[i]), gives a reference. */
     after += token_is(after, ")") && token_is(after + 1, "=") && token_is(token - 1, "(");
     after += token_is(after, ".") ? 2 : 0;

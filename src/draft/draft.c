@@ -16,8 +16,6 @@ enum { LEAST_STEPS = 50000, STEPS_PER_BYTE = 4 };
 enum { NAME_LENGTH = 56 };
 
 /* The functions that become variants. */
-typedef LIST(const struct signature *) entry_list;
-
 /* Makes a valid name for a manifest, with "my_" before it if the name is taken. */
 static char *unused_name(const char *wanted, const string_list *taken)
 {
@@ -87,9 +85,10 @@ static const char *add_follower(const struct draft_variant *leader,
 }
 
 /* Like functions form one problem. Its reference is the file's own for the processor, or else the first. */
-static void add_problem(struct draft_variant *leader, const entry_list *group, bool is_all)
+static void add_problem(struct draft_variant *leader, const signature_list *group,
+                        const struct signature *reference, bool is_all)
 {
-    const struct signature *first = leader->signature, *reference = reference_find(first, is_all);
+    const struct signature *first = leader->signature;
     AUTO(free)
     char *name = unused_name(is_all ? leader->request->stem : entry_named_for(first)->name,
                              leader->request->taken);
@@ -112,13 +111,24 @@ static void add_problem(struct draft_variant *leader, const entry_list *group, b
         draft_variant_remark(leader, notes, "it is unverified until the problem has a reference");
 }
 
+/* `own` has each function's like-named reference, by its place in the file. So relu_gpu and tanh_gpu are
+ * apart if the file has relu_cpu and tanh_cpu. */
+static bool have_other_references(const struct signature *const *own,
+                                  const struct signature *leader, const struct signature *entry)
+{
+    const struct signature *leaders = own[leader - leader->all->items];
+    return leaders && own[entry - entry->all->items] && !entries_shared_letters(leaders, entry);
+}
+
 /* Moves the first of the entries, and all that are like any of those moved, to `group`. */
-static void take_group(entry_list *entries, entry_list *group)
+static void take_group(signature_list *entries, const struct signature *const *own,
+                       signature_list *group)
 {
     size_t left = 0;
     LIST_EACH(entry, *entries) {
         bool belongs = !group->count;
-        for (size_t i = 0; i < group->count && !belongs; i++)
+        bool is_apart = !belongs && have_other_references(own, *group->items, *entry);
+        for (size_t i = 0; i < group->count && !belongs && !is_apart; i++)
             belongs = entries_are_alike(group->items[i], *entry);
         if (belongs)
             *LIST_ADD(*group) = *entry;
@@ -128,18 +138,28 @@ static void take_group(entry_list *entries, entry_list *group)
     entries->count = left;
 }
 
-static void invent_all(const struct draft_request *request, entry_list *entries,
+static void invent_all(const struct draft_request *request, signature_list *entries,
                        struct draft *draft)
 {
+    const struct signatures *all = (*entries->items)->all;
+    AUTO(free) const struct signature **own = xcalloc(all->count, sizeof(*own));
+    signature_list references = {0};
+    LIST_EACH(function, *all)
+        if (reference_is_named_so(function))
+            *LIST_ADD(references) = function;
+    LIST_EACH(entry, *entries)
+        own[*entry - all->items] = reference_find(&references, *entry, false);
     for (size_t total = entries->count; entries->count;) {
-        entry_list group = {0};
+        signature_list group = {0};
         SCOPED(draft_variant_clear)
         struct draft_variant leader = {request, draft, *entries->items,
                                        .names = cJSON_CreateObject()};
-        take_group(entries, &group);
-        add_problem(&leader, &group, group.count == total);
+        take_group(entries, own, &group);
+        bool is_all = group.count == total;
+        add_problem(&leader, &group, reference_find(&references, leader.signature, is_all), is_all);
         free(group.items);
     }
+    free(references.items);
 }
 
 /* Drafts it for the request's problem, only for the remarks that this draws. */
@@ -162,7 +182,7 @@ static bool fits(const struct draft_request *request, const struct signature *si
 }
 
 /* If any function fits, those that do not are taken for helpers. */
-static void enter_all(const struct draft_request *request, const entry_list *entries,
+static void enter_all(const struct draft_request *request, const signature_list *entries,
                       struct draft *draft)
 {
     size_t fitting = 0;
@@ -210,7 +230,7 @@ static bool calls_launcher(const struct draft_request *request, const struct sig
 
 /* The launchers, and the kernels that none of those launches. */
 static void find_gpu_entries(const struct draft_request *request, const struct signatures *all,
-                             entry_list *entries)
+                             signature_list *entries)
 {
     AUTO(free) bool *is_entry = xcalloc(all->count + 1, sizeof(bool));
     LIST_EACH(function, *all)
@@ -226,7 +246,7 @@ static void find_gpu_entries(const struct draft_request *request, const struct s
 
 /* In a file with no kernels, every function that takes buffers, unless another such function calls it. */
 static void find_plain_entries(const struct signatures *all, bool with_references,
-                               entry_list *entries)
+                               signature_list *entries)
 {
     LIST_EACH(function, *all)
         if (entry_is_callable(function) &&
@@ -236,7 +256,7 @@ static void find_plain_entries(const struct signatures *all, bool with_reference
 }
 
 static void find_entries(const struct draft_request *request, const struct signatures *all,
-                         struct range chosen, entry_list *entries)
+                         struct range chosen, signature_list *entries)
 {
     LIST_EACH(function, *all)
         if (signature_is_chosen(function, chosen) && function->kind != FUNCTION_DEVICE)
@@ -275,7 +295,7 @@ int draft_manifest(const struct draft_request *request, struct draft *draft, str
     int64_t steps_left = LEAST_STEPS + STEPS_PER_BYTE * (int64_t)strlen(source);
     SCOPED(signatures_clear) struct signatures all = {.steps_left = &steps_left};
     struct range chosen = {name.first, name.end};
-    entry_list entries = {0};
+    signature_list entries = {0};
     const char *first_type = json_text(json_first(json_get(request->problem, "buffers")), "type");
     signatures_find(&outline, chosen, MAX(enum_find(dtype_names, first_type ?: "f32"), 0), &all);
     if (strstr(source, "__constant__"))

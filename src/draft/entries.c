@@ -126,8 +126,8 @@ const struct signature *entry_find_named_for(const struct signature *function)
     return kernel;
 }
 
-/* As in saxpy_simple and saxpy_unrolled, or naive_gemm and tiled_gemm. */
-static bool names_alike(const struct token *a, const struct token *b)
+/* As in saxpy_simple and saxpy_unrolled, or naive_gemm and tiled_gemm. It is 0 if they share too few. */
+static int shared_letters(const struct token *a, const struct token *b)
 {
     int shortest = MIN(a->length, b->length), start = 0, end = 0;
     while (start < shortest && a->text[start] == b->text[start])
@@ -137,14 +137,14 @@ static bool names_alike(const struct token *a, const struct token *b)
     start -=
         strncasecmp(a->text, "kernel", 6) == 0 && !isdigit((unsigned char)a->text[start]) ? 6 : 0;
     end -= end >= 6 && strncasecmp(a->text + a->length - 6, "kernel", 6) == 0 ? 6 : 0;
-    return MAX(start, end) >= MIN(SHARED_LETTERS, shortest);
+    return MAX(start, end) >= MIN(SHARED_LETTERS, shortest) ? MAX(start, end) : 0;
 }
 
-bool entries_have_like_names(const struct signature *a, const struct signature *b)
+int entries_shared_letters(const struct signature *a, const struct signature *b)
 {
     const struct signature *first = entry_named_for(a), *second = entry_named_for(b);
-    return names_alike(first->word, second->word) ||
-           ((first == a || second == b) && names_alike(a->word, b->word));
+    int shared = shared_letters(first->word, second->word);
+    return shared || (first != a && second != b) ? shared : shared_letters(a->word, b->word);
 }
 
 static bool have_like_parameters(const struct signature *a, const struct signature *b)
@@ -170,7 +170,7 @@ static char *pointer_types(const struct signature *function)
 /* Launchers of one thing often differ in whether they take a block's size, or a stream. */
 bool entries_are_alike(const struct signature *a, const struct signature *b)
 {
-    if (!entries_have_like_names(a, b))
+    if (!entries_shared_letters(a, b))
         return false;
     AUTO(free) char *first = pointer_types(a), *second = pointer_types(b);
     return have_like_parameters(a, b) ||

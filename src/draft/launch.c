@@ -267,7 +267,9 @@ static void find_shape(struct draft_variant *drafted, struct shape *shape)
         read_hosts_shape(drafted, &host);
     if (host.block.count)
         move_list(&shape->block, &host.block);
-    if (!shape->block.count && !shape->by_threads[0])
+    /* A kernel that reads blockDim may still need the one size that its host or its shared memory has. */
+    if (!shape->block.count && (!shape->by_threads[0] || drafted->signature->site.caller ||
+                                range_find(drafted->signature->body, "__shared__")))
         draft_variant_guess(drafted, "the shape of its block is a guess");
     if (!shape->block.count)
         guess_block(drafted, shape);

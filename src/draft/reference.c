@@ -75,12 +75,17 @@ static bool takes_buffers_of(const struct signature *reference, const struct sig
     return has_output;
 }
 
-const struct signature *reference_find(const struct signature *entry, bool is_all)
+const struct signature *reference_find(const signature_list *references,
+                                       const struct signature *entry, bool is_all)
 {
-    LIST_EACH(function, *entry->all)
-        if (function != entry && reference_is_named_so(function) &&
-            (is_all || entries_have_like_names(function, entry)) &&
-            takes_buffers_of(function, entry))
-            return function;
-    return NULL;
+    const struct signature *best = NULL;
+    int most = is_all ? -1 : 0;
+    LIST_EACH(reference, *references) {
+        int shared = entries_shared_letters(*reference, entry);
+        if (*reference != entry && shared > most && takes_buffers_of(*reference, entry)) {
+            best = *reference;
+            most = shared;
+        }
+    }
+    return best;
 }

@@ -48,6 +48,8 @@ struct signature {
     LIST(const struct token *) changes; /* where a block opens, or a variable may get a value */
 };
 
+typedef LIST(const struct signature *) signature_list;
+
 struct signatures {
     const struct outline *outline;
     struct signature *items;

@@ -5,7 +5,7 @@ enum { ALIAS_DEPTH_LIMIT = 8 };
 
 #define QUALIFIERS                                                                             \
     "const volatile __restrict__ __restrict __grid_constant__ __constant__ __device__ static " \
-    "extern register restrict std cuda :: struct *"
+    "extern register restrict std cuda :: struct * _Complex complex"
 
 /* For each type: its plain spelling, the stem of its vectors' names (uint for uint4), its other
  * spellings, and any vector name that does not follow from the stem. */
@@ -115,8 +115,13 @@ static bool resolve(const struct signature *signature, struct range spelling, in
     parameter->is_enum = token_is(word, "enum");
     parameter->is_void = token_is(word, "void");
     parameter->is_stream = token_is(word, "cudaStream_t CUstream") && !parameter->is_pointer;
-    return read_named(word, parameter) ||
-           resolve(signature, alias_of(signature->all->outline, word), depth + 1, parameter);
+    bool is_known =
+        read_named(word, parameter) ||
+        resolve(signature, alias_of(signature->all->outline, word), depth + 1, parameter);
+    if (!range_find(spelling, "_Complex complex"))
+        return is_known;
+    parameter->lanes = 2;
+    return is_known && parameter->is_pointer;
 }
 
 void parameter_resolve(const struct signature *signature, struct parameter *parameter)

@@ -344,3 +344,37 @@ OWN_SUM = f"int a = a{' + a' * 2000}; if (a < n) x[blockIdx.x] = 1;"
 )
 def test_a_source_that_leads_the_search_round_and_round_is_drafted(cli, source):
     assert draft(cli, source)["variants"]
+
+
+def test_a_block_that_cannot_be_read_from_the_launch_is_called_a_guess(cli):
+    host = f"int main() {{ int n = 4096, t = choose(); {ALLOCATE} copy<<<n / t, t>>>(a, b, n); }}"
+    assert "its block is a guess" in draft(cli, COPY + host)["said"]
+    assert "its block is a guess" not in draft(cli, COPY)["said"]
+
+
+def test_an_array_of_arrays_gets_its_role_and_a_size_that_fits(cli):
+    source = "void flip(int n, const float x[n][n], float y[n][n])"
+    source += "{ for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) y[i][j] = x[j][i]; }"
+    manifest = draft(cli, source, name="mine.c")
+    assert buffers(manifest) == {"x": ("f32", "n * n", "in"), "y": ("f32", "n * n", "out")}
+    assert manifest["problems"][0]["params"] == {"n": 1024}
+
+
+def test_a_complex_number_is_two_elements(cli):
+    source = "void square(const double complex *x, _Complex float *y, int n)"
+    source += "{ for (int i = 0; i < n; i++) y[i] = x[i] * x[i]; }"
+    found = buffers(draft(cli, source, name="mine.c"))
+    assert found == {"x": ("f64", "2 * n", "in"), "y": ("f32", "2 * n", "out")}
+
+
+@pytest.mark.parametrize(
+    ("names", "references"),
+    [
+        ("relu_ref tanh_ref relu_fast tanh_fast", ["relu_ref", "tanh_ref"]),
+        ("gelu_exact_ref gelu_tanh_ref gelu_tanh_fast", ["gelu_tanh_ref"]),
+    ],
+)
+def test_each_function_gets_the_reference_of_its_own_name(cli, names, references):
+    rest = "(const float *x, float *y, int n) { for (int i = 0; i < n; i++) y[i] = x[i]; }\n"
+    manifest = draft(cli, "".join(f"void {name}{rest}" for name in names.split()), name="mine.c")
+    assert [problem["reference"] for problem in manifest["problems"]] == references
