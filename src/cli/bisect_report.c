@@ -156,7 +156,8 @@ static void add_verdict(const struct bisect_record *record, cJSON *report)
                           "did, then the machine, its driver or its load has changed");
     else
         message = xasprintf("There is no slowdown between the ends (%s). If the history shows one, "
-                            "then %sthe machine, its driver or its load has changed",
+                            "then %sit has been mended since, and --bad can name a slow version, "
+                            "or the machine, its driver or its load has changed",
                             change, lost_an_end ? "it is in a version that was left out, or " : "");
     json_put_text(report, "verdict",
                   steps                                  ? "found"

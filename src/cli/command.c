@@ -109,28 +109,32 @@ static int parse_flag(const struct command *command, char **argv, int *at, void 
     TRY(find_flag(command, name, &flag, err));
     if (!flag.value && equals)
         return error_set(err, ERROR_INVALID, "%s takes no value", name);
-    char *value = !flag.value ? name : equals ? equals + 1 : argv[++*at];
+    char *value = !flag.value ? name : equals ? equals + 1 : argv[*at + 1];
     if (flag.value && (!value || !*value || (!equals && string_starts(value, "--"))))
         return error_set(err, ERROR_INVALID, "%s needs a value: %s %s", name, name, flag.value);
+    *at += flag.value && !equals;
     return set_flag(&flag, value, (char *)settings + flag.offset, err);
 }
 
+/* It reads on after a fault, so that a command still knows where to write its reports. */
 int command_parse(const struct command *command, int argc, char **argv, void *settings,
                   string_list *operands, struct error *err)
 {
     bool flags_ended = false;
+    int status = 0;
     for (int at = 1; at < argc; at++) {
+        struct error later, *fault = status < 0 ? &later : err;
         if (!flags_ended && string_equal(argv[at], "--"))
             flags_ended = true;
         else if (!flags_ended && argv[at][0] == '-' && argv[at][1])
-            TRY(parse_flag(command, argv, &at, settings, err));
+            status |= parse_flag(command, argv, &at, settings, fault);
         else if (operands)
             *LIST_ADD(*operands) = xstrdup(argv[at]);
         else
-            return error_set(err, ERROR_INVALID, "unexpected \"%s\"; see kgauge %s --help",
-                             argv[at], command->name);
+            status = error_set(fault, ERROR_INVALID, "unexpected \"%s\"; see kgauge %s --help",
+                               argv[at], command->name);
     }
-    return 0;
+    return status;
 }
 
 void command_clear(const struct command *command, void *settings)

@@ -382,8 +382,8 @@ static int submit(const struct command *command, int argc, char **argv,
 {
     SCOPED(string_list_clear) string_list operands = {0};
     SCOPED(submitter_clear) struct submitter submitter = {submission};
-    TRY(command_parse(command, argc, argv, submission, &operands, err));
-    int status = submit_operands(command, &submitter, &operands, err);
+    int status = command_parse(command, argc, argv, submission, &operands, err)
+                     ?: submit_operands(command, &submitter, &operands, err);
     if (status < 0 && !submitter.has_concluded && submission->give_up)
         submission->give_up(submission, err);
     return status;

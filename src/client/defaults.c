@@ -45,7 +45,8 @@ static bool set_value(struct manifest_holder *holder, const struct param *wanted
     AUTO(free) char *key = xasprintf("\"%s\"", wanted->name);
     const char *start = text_string(&holder->bytes);
     for (const char *at = start; (at = strstr(at, key)); at++) {
-        const char *number = at + strlen(key) + strspn(at + strlen(key), " \t\r\n:");
+        /* The manifest may be in a comment, whose next line starts with its mark. */
+        const char *number = at + strlen(key) + strspn(at + strlen(key), " \t\r\n:#/*");
         size_t length = strspn(number, "0123456789+-.eE");
         if (!length)
             continue;

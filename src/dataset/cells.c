@@ -146,7 +146,8 @@ bool cursor_next_line(struct cursor *cursor)
         if (!is_empty_row(start, cursor->end))
             return true;
         cursor->empty_lines += cursor->end == end;
-        bool is_hashes = cell_is_hashes(trim(start, end));
+        struct cell row = trim(start, end);
+        bool is_hashes = starts_with(row.text, end, "###") && strspn(row.text, "# ") >= row.length;
         commented |= cursor->end != end && !is_hashes;
         cursor->hashes_line = commented ? 0 : cursor->hashes_line ?: is_hashes ? cursor->line : 0;
     }

@@ -75,6 +75,9 @@ def test_the_reports_are_written_whatever_goes_wrong(daemon, cli):
     cli("gate", "one.c", *LENIENT, *REPORTS).expect()
     cli("gate", "missing.c", *REPORTS).refusal()
     assert "missing.c" in reported_error(cli)
+    for flags in ["--bogus"], ["--threshold", "much"], ["--budget"]:
+        cli("gate", "one.c", *flags, *REPORTS).refusal()
+        assert flags[0] in reported_error(cli)
     doubling.install(daemon)
     doubling.hold(daemon)
     process = cli.start("gate", "one.c", "--patience", 0.3, *REPORTS)

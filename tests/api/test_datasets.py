@@ -251,6 +251,7 @@ def test_a_put_takes_no_memory_for_its_size(daemon):
         ("0,1\n1.5,2.5\n", "line 1 looks like pandas' default header"),
         ("0\n1.5\n2.5\n", "give skip_lines=1 if it is one"),
         ("####\n1\n2\n", "line 1 was passed over, but its #### may be a number"),
+        ("1 2\n#### ####\n5 6\n", "line 2 was passed over, but its #### may be a number"),
     ],
 )
 def test_a_line_that_may_have_been_misread_has_a_note(shared_daemon, text, note):

@@ -308,6 +308,14 @@ def test_proposals_compile_while_a_discrete_gpu_measures(fake_driver, env, ahead
     assert (run["counts"], run["tuning"]["confirmed"]) == ({"ok": 11, "error": 1}, True)
 
 
+def test_write_finds_a_value_on_the_next_line_of_a_comment(daemon, tmp_path):
+    cli = Cli(tmp_path, daemon)
+    text = json.dumps(manifest(variant("3000 - 400 * x"))).replace('"x": 0', '"x":\n * 0')
+    cli.write("twice.c", f"/* kgauge\n * {text}\n */\n#define EDITION 0\n{doubling.SOURCE}")
+    cli("tune", "twice.c", "x=1,7", "--write", "--iterations", 5).expect()
+    assert '"x":\n * 7' in (tmp_path / "twice.c").read_text()
+
+
 @pytest.mark.parametrize("where", ["twice.json", "twice.c"])
 def test_write_changes_only_the_winner_s_numbers(daemon, tmp_path, where):
     cli = Cli(tmp_path, daemon)
