@@ -111,6 +111,9 @@ static void print_lines(const struct result *result, struct line_reader reader)
 static void print_profile(const struct result *result, const string_list *named,
                           struct line_reader reader)
 {
+    if (!result->launches.count && !result->profile->lines.count &&
+        !result->profile->diagnosis.count)
+        return;
     AUTO(free) char *label = result_label(result);
     AUTO(free) char *sizes = result_sizes(result);
     terminal_print(STYLE_BOLD, "%s %s\n", label, sizes ?: "");
@@ -133,7 +136,7 @@ void view_profiles(const struct run *run, struct line_reader reader)
     struct error ignored; /* most requests name no metrics, which leaves the list empty */
     codec_read_leniently(&metric_names_codec, json_get(run->request, "metrics"), &named, &ignored);
     LIST_EACH(result, run->results)
-        if (result->profile && (result->launches.count || result->profile->diagnosis.count))
+        if (result->profile)
             print_profile(result, &named, reader);
     if (run->report)
         terminal_print(STYLE_PLAIN, "Fetch %s with: kgauge report %" PRId64 "\n", run->report->name,
