@@ -46,7 +46,9 @@ def test_a_tables_title_names_each_of_its_devices(fake_driver, tmp_path):
     names = {device["name"] for device in daemon.get("/devices").json["devices"]}
     table = Cli(tmp_path, daemon)("run", "vector_add", "n=100", *QUICK).expect()
     titles = {"vector_add n=100  on " + " and ".join(order) for order in permutations(names)}
-    assert table.partition(", wall and gpu time, hot cache, burst\n")[0] in titles
+    title, clocks = table.split(", ")[:2]
+    assert title in titles and clocks in ("wall and gpu time", "gpu and wall time")
+    assert f"{clocks}, hot cache, burst\n" in table
 
 
 def test_sweeps_come_as_csv_json_and_samples(cli):
