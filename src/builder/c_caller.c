@@ -19,7 +19,8 @@ const char c_caller_prelude[] =
 
 static struct range without_attributes(struct range parameter)
 {
-    while (token_is(parameter.first, "__attribute__"))
+    while (token_is(parameter.first, "__attribute__") &&
+           parameter.first[1].span + 2 < parameter.end - parameter.first)
         parameter.first += parameter.first[1].span + 2;
     TOKEN_EACH_OUTER(token, parameter)
         if (token_is(token, "__attribute__") && token + token[1].span + 2 == parameter.end)

@@ -15,7 +15,6 @@ enum { LEAST_STEPS = 50000, STEPS_PER_BYTE = 4 };
 
 enum { NAME_LENGTH = 56 };
 
-/* The functions that become variants. */
 /* Makes a valid name for a manifest, with "my_" before it if the name is taken. */
 static char *unused_name(const char *wanted, const string_list *taken)
 {

@@ -301,7 +301,7 @@ static void assess_rows(const struct output *output, const struct trends *trends
     double bias = trends->block_biases / (double)MAX(trends->leaning_blocks, 1);
     if (dtype_size(output->spec->type) < 4 &&
         2 * trends->leaning_blocks > trend_block_count(output) &&
-        bias > 0.55 * rounding_unit(output->spec->type) && !assessment->doubts.bias)
+        bias > 0.55 * rounding_unit(output->spec->type))
         assessment->doubts.rows = bias;
 }
 
