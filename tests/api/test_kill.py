@@ -23,6 +23,7 @@ class Load:
 
     def __init__(self):
         self.runs, self.cancelled, self.uploads, self.tokens = {}, set(), {}, {}
+        self.ended = {}
         self.answered = threading.Event()
 
     def submit(self, client):
@@ -44,6 +45,16 @@ class Load:
         made = client.post("/tokens", {"name": name, "scope": "read"})
         self.tokens[name] = made.expect(201, 409).get("token")
         time.sleep(0.02)
+
+    def wait_for_another(self, state, client):
+        """On a slow machine, the kills would otherwise cut every run short."""
+
+        def news():
+            newest = client.get(f"/runs?state={state}&limit=1").json["runs"]
+            return [run["id"] for run in newest if run["id"] not in self.ended]
+
+        (id_,) = until(news)
+        self.ended[id_] = client.get(f"/runs/{id_}").expect(200)
 
     def repeat(self, action, client):
         with contextlib.suppress(OSError, http.client.HTTPException):
@@ -84,6 +95,8 @@ def test_nothing_acknowledged_is_lost_in_200_kills(start_daemon, tmp_path):
             clients = [pool.submit(load.repeat, action, client) for action in actions]
             try:
                 assert kill % 2 or load.answered.wait(60)  # so that a slow machine is loaded too
+                if kill % 25 == 0:
+                    load.wait_for_another("cancelled" if kill % 2 else "done", client)
                 time.sleep(moments.uniform(0, 0.04))
             finally:
                 daemon.kill()
@@ -103,6 +116,7 @@ def test_nothing_acknowledged_is_lost_in_200_kills(start_daemon, tmp_path):
         assert run["state"] != "failed" or run["message"].startswith("interrupted")
         assert run["state"] != "failed" or "started_at" in run
         assert id_ not in load.cancelled or run["state"] in ("cancelled", "done")
+    assert {id_: runs[id_] for id_ in load.ended} == load.ended
     assert {run["state"] for run in runs.values()} == {"done", "failed", "cancelled"}
     check_filters(daemon, daemon.data)
     for id_, digest in load.uploads.items():
