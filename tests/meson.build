@@ -21,6 +21,7 @@ unit_tests = [
   'power',
   'search',
   'self_test',
+  'signature',
   'stopping',
   'store',
   'summary',

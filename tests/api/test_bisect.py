@@ -85,6 +85,13 @@ def test_a_change_that_undoes_a_gain_is_found_without_good(cli, repo):
     assert found(bisect(cli, "lib", "--good", commits[0], status=3)) == []
 
 
+def test_a_slowdown_that_was_mended_is_found_from_a_slow_version(cli, repo):
+    commits = [merge(repo, spin_us) for spin_us in (FAST, SLOW, FAST)]
+    report = bisect(cli, "lib", "--good", commits[0], status=3)
+    assert "mended since, and --bad can name a slow version" in report["message"]
+    assert found(bisect(cli, "lib", "--bad", commits[1])) == [("step", commits[1])]
+
+
 def test_an_accepted_slowdown_is_still_a_step(cli, repo):
     merge(repo, FAST)
     gate = cli("gate", repo.save(SLOW), *WIDE, "--json").json(1)

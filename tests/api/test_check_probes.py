@@ -78,7 +78,8 @@ LONG_ROWS = Family(
     "s = 1 / sqrt(s / ($terms)); FOR(i, c) PUT(j * c + i, X(j * c + i) * $scale); }",
     {"terms": "c", "scale": "s"},
     {"right_float": {}, "right_rounded": {"scale": "R(s)"}, "wrong_half": "c / 2"},
-    [Case("long", ("bf16",), r=64, c=8192)],
+    # Two rows can lean one way with the first inputs, and the other way with fresh ones.
+    [Case("long", ("bf16",), r=64, c=8192), Case("two", ("bf16",), r=2, c=8192)],
 )
 EXPECTED = [
     (LONG_ROWS, {"right_float": "passed", "right_rounded": "passed", "wrong_half": "warned"}),

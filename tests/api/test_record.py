@@ -47,6 +47,13 @@ def test_a_replay_that_waits_for_a_busy_gpu_is_not_taken_to_hang(cli):
     assert "file" in cli.recordings()["vector_add_delayed"]
 
 
+def test_a_kernel_that_hangs_on_spoiled_memory_is_recorded_even_if_alarms_are_ignored(cli):
+    command = cli.command("add('_stuck', ramp(512), ramp(512), allocate(512), 512)")
+    deaf = cli.start(*command, preexec_fn=lambda: signal.signal(signal.SIGALRM, signal.SIG_IGN))
+    cli.finish(deaf).expect()
+    assert cli.buffers("rec/vector_add_stuck.json")["arg1"]["role"] == "in"
+
+
 def test_kernels_are_listed_by_their_share_across_processes(cli):
     program = """
         import subprocess

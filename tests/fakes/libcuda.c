@@ -325,6 +325,8 @@ static void add_vectors(const char *name, const float *a, const float *b, float 
     static int launches;
     if (strstr(name, "delayed") && ++launches == 2)
         usleep(2200000);
+    if (strstr(name, "stuck") && b[0] != 1)
+        sleep(600);
     if (strstr(name, "indirect"))
         a = *(const float *const *)a;
     for (int64_t i = 0; strstr(name, "interleaved") && i + 2 < n; i += 3)

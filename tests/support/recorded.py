@@ -25,6 +25,7 @@ KINDS = (
     "_flooring",
     "_fragile",
     "_delayed",
+    "_stuck",
     "_indirect",
 )
 # A C name has no types.
