@@ -8,7 +8,7 @@ import pytest
 
 from support import MissingToolError
 from support.compile import find_tool
-from support.doubling import QUICK, builders, until
+from support.doubling import PATIENT, builders, until
 
 SOURCE = """
 template <int t> __global__ void vector_add(float *a, float *b, float *c, long n) { c[0] = t; }
@@ -47,7 +47,7 @@ def upload(daemon, kernels, source=SOURCE, options=(), **more):
 
 
 def run(daemon, kernel, **params):
-    return daemon.run(kernel=kernel, params={"n": 100, **params}, **QUICK)["results"]
+    return daemon.run(kernel=kernel, params={"n": 100, **params}, **PATIENT)["results"]
 
 
 def statuses(results):
@@ -177,7 +177,7 @@ def test_a_sweep_compiles_ahead_unless_the_gpu_is_integrated(start, fake_driver,
     daemon = start(**({"FAKE_CUDA_INTEGRATED": "1"} if integrated else {}))
     kernel = upload(daemon, ["vector_add<TILE>"], **TILED, constraints=["tile != 2"])
     with fake_driver.holding(0):
-        sweep = daemon.submit(kernel=kernel, params={"n": 100, "tile": [1, 2, 3, 4]}, **QUICK)
+        sweep = daemon.submit(kernel=kernel, params={"n": 100, "tile": [1, 2, 3, 4]}, **PATIENT)
         until(lambda: len(products(daemon)) == (1 if integrated else 3))
         assert daemon.get(f"/runs/{sweep['id']}?wait=0.5").json["progress"]["done"] == 0
         assert len(products(daemon)) == (1 if integrated else 3)

@@ -10,7 +10,7 @@ from support import datasets
 from support.cli import Cli
 from support.client import multipart
 from support.compile import build_c, find_tool
-from support.doubling import QUICK, builders, library, manifest, processes, until
+from support.doubling import PATIENT, builders, library, manifest, processes, until
 
 N = {"i32": "n"}
 PLAIN = ["x", "y", N]
@@ -40,7 +40,7 @@ def built(calls, kind="f32", **more):
 
 def run(daemon, filename, source, calls, **more):
     daemon.upload((filename, source), built(calls, **more))
-    results = daemon.run(kernel=[f"built/{name}" for name in calls], **QUICK)["results"]
+    results = daemon.run(kernel=[f"built/{name}" for name in calls], **PATIENT)["results"]
     return {result["kernel"].removeprefix("built/"): result for result in results}
 
 
@@ -194,7 +194,7 @@ def test_curl_sends_further_sources_as_parts(daemon, project):
     assert "-F source=@lib/two.c" in daemon.post("/plugins", body, headers=headers).problem(422)
     body, headers = multipart(parts)
     daemon.post("/plugins", body, headers=headers).expect(201)
-    assert daemon.result(kernel="built/mine", **QUICK)["verification"]["status"] == "passed"
+    assert daemon.result(kernel="built/mine", **PATIENT)["verification"]["status"] == "passed"
 
 
 @pytest.mark.parametrize(
@@ -225,7 +225,7 @@ def test_libraries_are_linked_as_asked(daemon):
 def test_a_build_outlasts_a_restart(daemon):
     run(daemon, "mine.c", TRUTH, {"mine": ("truth", PLAIN)})
     daemon.restart()
-    assert daemon.result(kernel="built/mine", **QUICK)["status"] == "ok"
+    assert daemon.result(kernel="built/mine", **PATIENT)["status"] == "ok"
     assert not builders(daemon)
     assert len(list(daemon.data.glob("builds/*"))) == 1
 
@@ -295,7 +295,7 @@ def test_a_data_set_can_be_the_truth(daemon):
         TRUTH + "void wrong(const float *x, float *y, int n) " + TWICE.replace("x[i]", "(i + 1)")
     )
     daemon.upload(("mine.c", source), with_expected())
-    results = daemon.run(kernel="built", **QUICK)["results"]
+    results = daemon.run(kernel="built", **PATIENT)["results"]
     assert {r["kernel"]: r["verification"]["status"] for r in results} == {
         "built/truth": "passed",
         "built/wrong": "failed",
@@ -370,7 +370,7 @@ def test_setup_may_keep_a_converted_input(daemon):
     document = built({"kept": ("use", ["y", N])})
     document["variants"][1]["setup"] = {"call": "keep", "args": ["x"]}
     daemon.upload(("mine.c", source + "void use(float *y, int n) " + TWICE), document)
-    assert daemon.result(kernel="built/kept", **QUICK)["verification"]["status"] == "passed"
+    assert daemon.result(kernel="built/kept", **PATIENT)["verification"]["status"] == "passed"
 
 
 def archive(folder, factor):
@@ -391,7 +391,7 @@ def test_a_change_on_the_daemons_machine_is_built_in(daemon, tmp_path, change):
     options = [f"-I{tmp_path}/early", "-isystem", f"{tmp_path}/now", f"-L{tmp_path}"]
     document = built({"mine": ("mine", PLAIN)}, compile_options=options, link_options=["-lk"])
     daemon.upload(("mine.c", source + TWICE.replace("2", "K * factor()")), document)
-    assert daemon.result(kernel="built/mine", **QUICK)["status"] == "ok"
+    assert daemon.result(kernel="built/mine", **PATIENT)["status"] == "ok"
     assert list(daemon.data.glob("builds/*"))
     if change == "archive":
         archive(tmp_path, 3)
@@ -402,7 +402,7 @@ def test_a_change_on_the_daemons_machine_is_built_in(daemon, tmp_path, change):
         (tmp_path / ("early" if change == "hiding header" else "right") / "k.h").write_text(
             "#define K 5"
         )
-    assert daemon.result(kernel="built/mine", **QUICK)["status"] == "wrong_result"
+    assert daemon.result(kernel="built/mine", **PATIENT)["status"] == "wrong_result"
 
 
 def test_a_variant_cannot_change_its_references_globals(daemon):
@@ -412,7 +412,7 @@ def test_a_variant_cannot_change_its_references_globals(daemon):
     source += "void bad(const float *x, float *y, int n) { k = 3; truth(x, y, n); }"
     daemon.upload(build_c(source), built({"bad": ("bad", PLAIN)}))
     for _ in range(2):
-        results = daemon.run(kernel="built/bad", params={"n": [64, 128]}, **QUICK)["results"]
+        results = daemon.run(kernel="built/bad", params={"n": [64, 128]}, **PATIENT)["results"]
         assert [result["status"] for result in results] == ["wrong_result", "wrong_result"]
 
 
@@ -420,7 +420,7 @@ def test_a_plugins_folder_takes_the_source_and_not_its_parts(start_daemon, proje
     project.write("mine.cuh", "// A header.")
     project.write("helper.c", "int helper;")
     daemon = start_daemon("--plugins", project.folder)
-    assert daemon.result(kernel="built/mine", **QUICK)["verification"]["status"] == "passed"
+    assert daemon.result(kernel="built/mine", **PATIENT)["verification"]["status"] == "passed"
 
 
 def test_a_source_that_expands_past_the_limit_is_refused(daemon):

@@ -12,6 +12,7 @@ from support.cli import PROGRAMS, Cli
 from support.client import multipart
 
 ADD = ["--problem", "vector_add", "--alone", "n=1000", "--iterations", "2", "--warmup", "0"]
+ADD += ["--timeout", "240"]
 
 
 @pytest.fixture

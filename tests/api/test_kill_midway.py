@@ -6,21 +6,21 @@ import time
 from pathlib import Path
 
 from support import doubling
-from support.doubling import QUICK, builders, processes, until
+from support.doubling import PATIENT, QUICK, builders, processes, until
 from support.team import kernel
 
 
 def test_a_build_that_is_cut_off_leaves_no_process_and_is_done_again(daemon):
     slow = "".join(f"int f{i}(int x) {{ return x / {i + 3} % {i + 7}; }}\n" for i in range(1500))
     daemon.upload(("one.c", kernel("one") + slow))
-    cut = daemon.submit(kernel="one", **QUICK)["id"]
+    cut = daemon.submit(kernel="one", **PATIENT)["id"]
     (compiler, *_) = until(
         lambda: [pid for each in builders(daemon) for pid in processes(parent=each)]
     )
     daemon.kill()
     until(lambda: not Path(f"/proc/{compiler}/exe").exists())
     assert daemon.start().wait(cut)["message"].startswith("interrupted")
-    assert daemon.run(kernel="one", **QUICK)["counts"] == {"ok": 2}
+    assert daemon.run(kernel="one", **PATIENT)["counts"] == {"ok": 2}
 
 
 def test_an_upload_that_is_cut_off_leaves_no_file_and_can_be_sent_again(daemon):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from support.doubling import QUICK
+from support.doubling import PATIENT
 
 TOOLKIT = os.environ.get("KGAUGE_TEST_TOOLKIT", "")
 pytestmark = pytest.mark.skipif(not TOOLKIT, reason="needs KGAUGE_TEST_TOOLKIT: CUDA 12.2 or 12.6")
@@ -32,7 +32,7 @@ def build(fake_driver, compiler, source, **env):
         "variants": [{"problem": "vector_add", "name": "k", "steps": [step]}],
     }
     plugin = daemon.upload(("old.cu", source), manifest)["id"]
-    result = daemon.result(kernel=f"@{plugin}", params={"n": 100}, **QUICK)
+    result = daemon.result(kernel=f"@{plugin}", params={"n": 100}, **PATIENT)
     assert result["status"] == "ok", result
     assert "warning" not in result.get("log", "")
     [product] = daemon.data.glob("builds/*")
@@ -89,6 +89,6 @@ def test_a_library_for_a_newer_gpu_carries_ptx(fake_driver):
     )
     variant = {"problem": "vector_add", "name": "k", "steps": [{"call": "launch", "args": ["c"]}]}
     plugin = daemon.upload(("old.cu", source), {"name": "old", "variants": [variant]})["id"]
-    result = daemon.result(kernel=f"@{plugin}", params={"n": 100}, **QUICK)
+    result = daemon.result(kernel=f"@{plugin}", params={"n": 100}, **PATIENT)
     products = [path.read_bytes() for path in daemon.data.glob("builds/*")]
     assert any(b".nv_fatbin" in product for product in products), result

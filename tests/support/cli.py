@@ -13,7 +13,7 @@ from .daemon import Daemon
 from .paths import ROOT, binary
 
 PROGRAMS = ROOT / "tests" / "plugins" / "programs"
-LIMIT_S = 120
+LIMIT_S = 300
 INHERITED_BY_MISTAKE = ("KGAUGE_URL", "KGAUGE_TOKEN", "KGAUGE_CACERT", "XDG_STATE_HOME", "NO_COLOR")
 
 

@@ -70,6 +70,8 @@ void twice(const int *x, int *y, int n, int act, int spin_us)
 """.replace("{ ACTS }", "{ " + ", ".join(f"ACT_{name}" for name in ACTS) + " }")
 
 QUICK = {"iterations": 3, "warmup": 0, "cache": "hot"}
+# A build runs at a low priority, so beside other tests a long one can pass the default deadline.
+PATIENT = {**QUICK, "timeout_s": 240}
 
 
 def library(edition: int = 0) -> Path:
