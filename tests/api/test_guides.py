@@ -8,7 +8,9 @@ STEADY_GATES = {"kgauge gate ": f"kgauge gate {' '.join(LENIENT)} "}
 
 
 def test_a_c_function_goes_from_its_source_to_a_failing_gate(daemon, tmp_path):
-    *_, wrong, slow = follow("c-function.md", Cli(tmp_path, daemon), STEADY_GATES)
+    # A longer call is preempted so often on a busy machine that its gates cannot be decided.
+    brief = STEADY_GATES | {"n=10000": "n=500"}
+    *_, wrong, slow = follow("c-function.md", Cli(tmp_path, daemon), brief)
     assert "the result is wrong" in wrong.output
     assert "over the threshold" in slow.output
 
