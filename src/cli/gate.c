@@ -1,12 +1,15 @@
 /* kgauge gate: is the candidate wrong, or slower than its baseline? */
+#include "base/file.h"
 #include "cli/operands.h"
 #include "cli/submission.h"
 #include "client/await.h"
 #include "report/export.h"
 #include "terminal/terminal.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct gate_arguments {
     struct submission submission;
@@ -55,6 +58,18 @@ static int add_limit(cJSON *limits, const char *operand, struct error *err)
     return 0;
 }
 
+/* As after `--markdown mine.cu`, typed by someone who took the flag for a switch. */
+static bool holds_something_else(const char *file)
+{
+    struct stat status;
+    char start[sizeof(JUNIT_START)] = "";
+    if (stat(file, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    SCOPED(fd_close) int fd = open(file, O_RDONLY | O_CLOEXEC);
+    return read(fd, start, sizeof(start) - 1) < 0 ||
+           !(string_starts(start, JUNIT_START) || string_starts(start, MARKDOWN_START));
+}
+
 static void save_error(const char *message, typeof(export_junit) *write, const char *file)
 {
     SCOPED(run_clear) struct run run = {.kind = RUN_GATE};
@@ -62,7 +77,7 @@ static void save_error(const char *message, typeof(export_junit) *write, const c
     struct error ignored; /* the command ends with an error, or writes the file again */
     run_stop(&run, STATE_FAILED, message);
     write(&run, &report);
-    if (file)
+    if (file && !holds_something_else(file))
         save_text(&report, file, &ignored);
 }
 

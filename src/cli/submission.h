@@ -24,7 +24,7 @@ struct submission {
     int (*prepare)(struct submission *submission, struct error *err);
     int (*conclude)(struct submission *submission, struct client *client, const struct run *run,
                     struct error *err);
-    /* Called when the command ends with an error after its flags were parsed, and no run was concluded. */
+    /* Called when the command ends with an error, and no run was concluded. */
     void (*give_up)(struct submission *submission, const struct error *err);
 };
 

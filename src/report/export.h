@@ -3,6 +3,9 @@
 
 #include "model/run.h"
 
+#define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+#define MARKDOWN_START "### kgauge "
+
 struct export_format {
     const char *name, *content_type;
     const char *extension; /* of a file to download; NULL if it is not offered as one */

@@ -179,7 +179,7 @@ void export_junit(const struct run *run, struct text *out)
     add_results(&suite, run);
     add_shortfall(&suite, run);
     int64_t elapsed_ms = run->started_ms ? MAX(run->finished_ms - run->started_ms, 0) : 0;
-    text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+    text_add(out, JUNIT_START);
     text_printf(out,
                 "  <testsuite name=\"kgauge %s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
                 "skipped=\"%zu\" time=\"%.3f\">\n",

@@ -294,7 +294,7 @@ void export_markdown(const struct run *run, struct text *out)
 {
     SCOPED(page_clear) struct page page = {0};
     const cJSON *baseline = json_get(run->request, "baseline");
-    text_printf(out, "### kgauge %s", run_kind_names[run->kind]);
+    text_printf(out, MARKDOWN_START "%s", run_kind_names[run->kind]);
     if (run->id)
         text_printf(out, " %" PRId64, run->id);
     text_printf(out, ": %s\n",
@@ -339,7 +339,7 @@ static void add_compared(struct page *page, const struct compared_row *compared)
 void run_comparison_markdown(const struct run_comparison *comparison, struct text *out)
 {
     SCOPED(page_clear) struct page page = {0};
-    text_printf(out, "### kgauge runs %" PRId64 " (a) and %" PRId64 " (b)\n\n%s\n",
+    text_printf(out, MARKDOWN_START "runs %" PRId64 " (a) and %" PRId64 " (b)\n\n%s\n",
                 comparison->a->id, comparison->b->id, comparison_note);
     add_differences(&page.facts, NULL, &comparison->differences);
     LIST_EACH(row, comparison->rows)

@@ -102,7 +102,7 @@ static int add_test_suite(const struct entry_outcome *entry, const char *documen
 int outcome_junit(const struct suite_daemon *daemon, const struct suite_outcome *outcome,
                   struct text *out, struct error *err)
 {
-    text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+    text_add(out, JUNIT_START);
     LIST_EACH(entry, outcome->entries) {
         SCOPED(client_reply_clear) struct client_reply reply = {0};
         if (entry->lost)

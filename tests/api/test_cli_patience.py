@@ -71,6 +71,14 @@ def test_a_pattern_that_matches_nothing_is_named(cli, command):
     assert "src/*.c does not exist" in cli(*command, "one.c", "src/*.c").refusal()
 
 
+@pytest.mark.parametrize("flag", ["--markdown", "--junit"])
+def test_an_error_is_not_reported_over_a_file_that_is_no_report(cli, flag):
+    (cli.folder / "link.c").symlink_to("one.c")
+    for rest in ["one.c"], ["link.c"], ["one.c", "--treshold", "1%"], ["one.c", "absent/kernel"]:
+        cli("gate", flag, *rest).refusal()
+        assert (cli.folder / "one.c").read_text() == kernel("one")
+
+
 def test_the_reports_are_written_whatever_goes_wrong(daemon, cli):
     cli("gate", "one.c", *LENIENT, *REPORTS).expect()
     cli("gate", "missing.c", *REPORTS).refusal()
