@@ -116,7 +116,8 @@ static bool have_other_references(const struct signature *const *own,
                                   const struct signature *leader, const struct signature *entry)
 {
     const struct signature *leaders = own[leader - leader->all->items];
-    return leaders && own[entry - entry->all->items] && !entries_shared_letters(leaders, entry);
+    const struct signature *its = own[entry - entry->all->items];
+    return leaders && its && entries_likeness(its, entry) > entries_likeness(leaders, entry);
 }
 
 /* Moves the first of the entries, and all that are like any of those moved, to `group`. */

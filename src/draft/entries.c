@@ -126,25 +126,38 @@ const struct signature *entry_find_named_for(const struct signature *function)
     return kernel;
 }
 
-/* As in saxpy_simple and saxpy_unrolled, or naive_gemm and tiled_gemm. It is 0 if they share too few. */
-static int shared_letters(const struct token *a, const struct token *b)
+static bool splits_a_word(const struct token *name, int at)
+{
+    return at > 0 && at < name->length && isalpha((unsigned char)name->text[at - 1]) &&
+           islower((unsigned char)name->text[at]);
+}
+
+/* Names are alike if they share a few letters at one end, as saxpy_simple and saxpy_unrolled do, or naive_gemm
+ * and tiled_gemm. Only whole words make them more alike than that. */
+static int likeness(const struct token *a, const struct token *b)
 {
     int shortest = MIN(a->length, b->length), start = 0, end = 0;
     while (start < shortest && a->text[start] == b->text[start])
         start++;
     while (end < shortest && a->text[a->length - 1 - end] == b->text[b->length - 1 - end])
         end++;
-    start -=
-        strncasecmp(a->text, "kernel", 6) == 0 && !isdigit((unsigned char)a->text[start]) ? 6 : 0;
-    end -= end >= 6 && strncasecmp(a->text + a->length - 6, "kernel", 6) == 0 ? 6 : 0;
-    return MAX(start, end) >= MIN(SHARED_LETTERS, shortest) ? MAX(start, end) : 0;
+    bool starts_plainly =
+        strncasecmp(a->text, "kernel", 6) == 0 && !isdigit((unsigned char)a->text[start]);
+    bool ends_plainly = end >= 6 && strncasecmp(a->text + a->length - 6, "kernel", 6) == 0;
+    if (MAX(start - 6 * starts_plainly, end - 6 * ends_plainly) < MIN(SHARED_LETTERS, shortest))
+        return 0;
+    while (splits_a_word(a, start) || splits_a_word(b, start))
+        start--;
+    while (splits_a_word(a, a->length - end) || splits_a_word(b, b->length - end))
+        end--;
+    return 1 + start + end;
 }
 
-int entries_shared_letters(const struct signature *a, const struct signature *b)
+int entries_likeness(const struct signature *a, const struct signature *b)
 {
     const struct signature *first = entry_named_for(a), *second = entry_named_for(b);
-    int shared = shared_letters(first->word, second->word);
-    return shared || (first != a && second != b) ? shared : shared_letters(a->word, b->word);
+    int like = likeness(first->word, second->word);
+    return like || (first != a && second != b) ? like : likeness(a->word, b->word);
 }
 
 static bool have_like_parameters(const struct signature *a, const struct signature *b)
@@ -170,7 +183,7 @@ static char *pointer_types(const struct signature *function)
 /* Launchers of one thing often differ in whether they take a block's size, or a stream. */
 bool entries_are_alike(const struct signature *a, const struct signature *b)
 {
-    if (!entries_shared_letters(a, b))
+    if (!entries_likeness(a, b))
         return false;
     AUTO(free) char *first = pointer_types(a), *second = pointer_types(b);
     return have_like_parameters(a, b) ||

@@ -23,5 +23,5 @@ const struct signature *entry_find_named_for(const struct signature *function);
 
 /* Whether their names and parameters are so alike that they seem to compute the same. */
 bool entries_are_alike(const struct signature *a, const struct signature *b);
-/* How many letters their names share at one end, or 0 if the names are not alike. */
-int entries_shared_letters(const struct signature *a, const struct signature *b);
+/* It grows with the words that their names share at either end, and is 0 if the names are not alike. */
+int entries_likeness(const struct signature *a, const struct signature *b);

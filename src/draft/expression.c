@@ -72,6 +72,15 @@ bool expression_names(const char *expression, const char *name)
     return range_find((struct range){tokens.first, tokens.end}, name) != NULL;
 }
 
+bool expression_squares(const char *expression, const char *name)
+{
+    SCOPED(tokens_clear) struct tokens tokens = tokens_read(expression);
+    for (const struct token *token = tokens.first; tokens.end - token > 2; token++)
+        if (token_is(token, name) && token_is(token + 1, "*") && token_is(token + 2, name))
+            return true;
+    return false;
+}
+
 void split_expressions(const char *text, string_list *list)
 {
     int depth = 0;

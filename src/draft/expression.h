@@ -10,6 +10,8 @@ cJSON *expression_json(const char *expression);
 char *count_expression(const cJSON *buffer);
 /* Whether an expression uses a name. */
 bool expression_names(const char *expression, const char *name);
+/* Whether it multiplies a name by itself. */
+bool expression_squares(const char *expression, const char *name);
 bool expression_is_number(const char *expression);
 /* Adds an operator, which may be NULL, and its operand, in brackets if it needs them. */
 void expression_append(struct text *expression, const char *sign, const char *operand,

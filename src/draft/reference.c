@@ -75,16 +75,28 @@ static bool takes_buffers_of(const struct signature *reference, const struct sig
     return has_output;
 }
 
+static int count_underscores(const char *name)
+{
+    int count = 0;
+    while ((name = strchr(name, '_')))
+        name++, count++;
+    return count;
+}
+
+/* Of two that are as like the entry, the one with fewer other words wins: blur_cpu over blur_fill_host. */
 const struct signature *reference_find(const signature_list *references,
                                        const struct signature *entry, bool is_all)
 {
     const struct signature *best = NULL;
     int most = is_all ? -1 : 0;
     LIST_EACH(reference, *references) {
-        int shared = entries_shared_letters(*reference, entry);
-        if (*reference != entry && shared > most && takes_buffers_of(*reference, entry)) {
+        int like = entries_likeness(*reference, entry);
+        bool is_plainer = best && like && like == most &&
+                          count_underscores((*reference)->name) < count_underscores(best->name);
+        if (*reference != entry && (like > most || is_plainer) &&
+            takes_buffers_of(*reference, entry)) {
             best = *reference;
-            most = shared;
+            most = like;
         }
     }
     return best;

@@ -294,11 +294,9 @@ static void set_defaults(struct draft_variant *drafted, const code_list *codes,
     size_t sizes = 0;
     LIST_EACH(count, *counts)
         text_add_item(&all, *count ?: "");
-    JSON_EACH(name, drafted->names) {
-        AUTO(free) char *square = xasprintf("%s * %s", name->string, name->string);
+    JSON_EACH(name, drafted->names)
         if (name->valuedouble == 0 && expression_names(text_string(&all), name->string))
-            sizes += strstr(text_string(&all), square) ? 2 : 1;
-    }
+            sizes += expression_squares(text_string(&all), name->string) ? 2 : 1;
     JSON_EACH(name, drafted->names) {
         if (name->valuedouble != 0)
             continue;

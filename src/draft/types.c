@@ -5,7 +5,8 @@ enum { ALIAS_DEPTH_LIMIT = 8 };
 
 #define QUALIFIERS                                                                             \
     "const volatile __restrict__ __restrict __grid_constant__ __constant__ __device__ static " \
-    "extern register restrict std cuda :: struct * _Complex complex"
+    "extern register restrict std cuda :: struct *"
+#define COMPLEX "_Complex complex"
 
 /* For each type: its plain spelling, the stem of its vectors' names (uint for uint4), its other
  * spellings, and any vector name that does not follow from the stem. */
@@ -103,7 +104,9 @@ static bool resolve(const struct signature *signature, struct range spelling, in
     if (read_integer(spelling, parameter))
         return true;
     TOKEN_EACH(token, spelling)
-        word = word ?: token_is(token, QUALIFIERS) ? NULL : token;
+        word = word ?: token_is(token, QUALIFIERS " " COMPLEX) ? NULL : token;
+    bool is_complex = word && range_find(spelling, COMPLEX);
+    word = word ?: range_find(spelling, "complex"); /* alone, it is a type of the file's own */
     if (!word)
         return false;
     const struct parameter *template = parameter_find(&signature->templates, word);
@@ -118,7 +121,7 @@ static bool resolve(const struct signature *signature, struct range spelling, in
     bool is_known =
         read_named(word, parameter) ||
         resolve(signature, alias_of(signature->all->outline, word), depth + 1, parameter);
-    if (!range_find(spelling, "_Complex complex"))
+    if (!is_complex)
         return is_known;
     parameter->lanes = 2;
     return is_known && parameter->is_pointer;

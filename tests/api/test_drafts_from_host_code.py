@@ -360,8 +360,25 @@ def test_an_array_of_arrays_gets_its_role_and_a_size_that_fits(cli):
     assert manifest["problems"][0]["params"] == {"n": 1024}
 
 
+def test_a_size_whose_name_starts_anothers_is_no_square(cli):
+    source = "void copy(const float *x, float *y, int n, int n_cols) { for (int i = 0; i < n; i++)"
+    source += " for (int j = 0; j < n_cols; j++) y[i * n_cols + j] = x[i * n_cols + j]; }"
+    assert draft(cli, source, name="mine.c")["problems"][0]["params"] == {"n": 1024, "n_cols": 1024}
+
+
+@pytest.mark.parametrize(
+    ("definition", "kind"),
+    [("typedef float2 complex;", "f32"), ("using complex = double2;", "f64")],
+)
+def test_a_type_of_the_files_own_may_be_called_complex(cli, definition, kind):
+    source = "__global__ void copy(const complex *x, complex *y, int n)"
+    source += "{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = x[i]; }"
+    found = buffers(draft(cli, f"{definition}\n{source}"))
+    assert found == {"x": (kind, "2 * n", "in"), "y": (kind, "2 * n", "out")}
+
+
 def test_a_complex_number_is_two_elements(cli):
-    source = "void square(const double complex *x, _Complex float *y, int n)"
+    source = "#define real double\nvoid square(const real complex *x, _Complex float *y, int n)"
     source += "{ for (int i = 0; i < n; i++) y[i] = x[i] * x[i]; }"
     found = buffers(draft(cli, source, name="mine.c"))
     assert found == {"x": ("f64", "2 * n", "in"), "y": ("f32", "2 * n", "out")}
@@ -372,6 +389,13 @@ def test_a_complex_number_is_two_elements(cli):
     [
         ("relu_ref tanh_ref relu_fast tanh_fast", ["relu_ref", "tanh_ref"]),
         ("gelu_exact_ref gelu_tanh_ref gelu_tanh_fast", ["gelu_tanh_ref"]),
+        (
+            "gelu_exact_ref gelu_tanh_ref gelu_exact_fast gelu_tanh_fast",
+            ["gelu_exact_ref", "gelu_tanh_ref"],
+        ),
+        ("blur_cpu blur_fill_host blur_fast", ["blur_cpu"]),
+        ("blur_fill_host blur_cpu blur_fast", ["blur_cpu"]),
+        ("fill_host_blur cpu_blur fast_blur", ["cpu_blur"]),
     ],
 )
 def test_each_function_gets_the_reference_of_its_own_name(cli, names, references):
