@@ -319,6 +319,15 @@ def test_a_module_that_is_found_through_sys_path_is_each_version_s_own(python, t
     assert "wrong" in cli("gate", "searched.py", "--baseline", "searched").expect(1).lower()
 
 
+def test_sys_path_keeps_its_order_and_may_hold_what_importing_ignores(python, tmp_path):
+    cli = Cli(tmp_path, python)
+    cli.write("lib/colorsys.py", "raise ImportError('this hides the standard module')")
+    body = "import sys\nsys.path += [None, 'lib']\n"
+    body += "def run(x, y):\n    import colorsys\n    y[...] = 2 * x + 1"
+    cli.write("appended.py", saved("appended", body, sources=["lib/colorsys.py"]))
+    assert "passed" in cli("run", "appended.py", "--iterations", "2").expect()
+
+
 def test_a_gate_finds_a_slower_version(python, tmp_path):
     cli = Cli(tmp_path, python)
     cli.write("gated.py", saved("gated", RIGHT))

@@ -1,11 +1,13 @@
 """PyTorch on the cpu: its rivals, ways to fool a harness, and KernelBench's form."""
 
+import subprocess
 import textwrap
 
 import pytest
 
 from support import Daemon
 from support.cli import Cli
+from support.paths import ROOT
 from support.python_plugins import (
     CHEATS,
     MODEL,
@@ -173,6 +175,20 @@ def test_an_input_keeps_its_layout(cli, maker):
     problem = MODEL.replace("torch.rand(16, 32)", f"torch.{maker}(32, 16).t()")
     problem = problem.replace("self.layer(x)", "self.layer(x.t().view(16, 32))")
     assert against(cli, problem, problem)["solution"]["verification"]["status"] == "passed"
+
+
+def test_inputs_are_made_on_the_problem_s_device(tmp_path):
+    """PyTorch's `meta` device stands for a GPU."""
+    (tmp_path / "problem.py").write_text(MODEL.replace("3.0]", "torch.rand(1).device.type]"))
+    script = f"""
+    from kgauge_bridge.kernelbench import Plugin, Problem
+    problem = Problem(Plugin({str(tmp_path)!r}, "problem.py"), on_gpu=True)
+    problem.device = "meta"
+    (_, first), is_plain = problem.make_first_inputs()
+    print(first, is_plain, problem.make_inputs(2)[1])
+    """
+    command = [with_pytorch(), "-B", "-c", textwrap.dedent(script)]
+    assert subprocess.check_output(command, cwd=ROOT / "src" / "python") == b"meta True meta\n"
 
 
 @pytest.mark.parametrize("called", ["line", "torch.ops.mine.line"])

@@ -133,7 +133,8 @@ def test_a_triton_kernel_is_profiled(python):
 
 def test_a_kernelbench_solution_is_gated_against_its_problem(python, tmp_path):
     cli = Cli(tmp_path, python)
-    against = "--against", cli.write("problem.py", MODEL)
+    problem = MODEL.replace("return [torch", "assert torch.rand(1).is_cuda\n    return [torch")
+    against = "--against", cli.write("problem.py", problem)
     assert " passed " in cli("run", cli.write("right.py", SOLUTION), *against).expect()
     cli("run", cli.write("zeros.py", SOLUTION.replace("* scale", "* 0")), *against).expect(1)
     slow = SOLUTION.replace("* scale", "* scale + 0 + 0 + 0 + 0")

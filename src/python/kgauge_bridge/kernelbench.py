@@ -76,6 +76,9 @@ class Problem:
             return drawn[-1]
 
         self.plugin.surroundings.enter()
+        # PyTorch lists the functions that obey a default device once, and must find the real one.
+        with self.torch.device(self.device):
+            self.torch.empty(0)
         vars(self.torch)["rand"] = noting
         try:
             leaves = self.make_inputs(SEED)

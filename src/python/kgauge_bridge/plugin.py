@@ -21,7 +21,7 @@ class Plugin:
     def __init__(self, folder: str, filename: str) -> None:
         self.filename = filename
         names = {path.name.removesuffix(".py") for path in Path(folder).rglob("*")}
-        self.surroundings = Surroundings(folder, names, [folder])
+        self.surroundings = Surroundings(folder, names, {0: folder})
         package = ModuleType(f"kgauge_plugin_{os.path.basename(folder)}")
         package.__path__ = [folder]
         name = package.__name__ + "." + re.sub(r"\W", "_", os.path.splitext(filename)[0])

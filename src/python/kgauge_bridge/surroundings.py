@@ -164,7 +164,7 @@ def find_patches() -> dict[tuple[str, str], Any]:
 class Surroundings:
     folder: str
     local_names: set[str]  # of the modules and packages in it, at any depth
-    places: list[str]  # its entries in sys.path
+    places: dict[int, str]  # its entries in sys.path, by their index there
     modules: dict[str, ModuleType] = field(default_factory=dict)
     patches: dict[tuple[str, str], Any] = field(default_factory=dict)
     operators: dict[str, Any] = field(default_factory=dict)
@@ -176,7 +176,8 @@ class Surroundings:
         leave()
         Turn.current = self
         Turn.first_values = Turn.first_values or [read(getter) for getter, _ in settings]
-        sys.path[:0] = self.places
+        for index, place in self.places.items():
+            sys.path.insert(index, place)
         os.chdir(self.folder)
         sys.modules.update(self.modules)
         for (library, name), value in self.patches.items():
@@ -218,7 +219,12 @@ def leave() -> None:
     names = [name for name in sys.modules if name.partition(".")[0] in own.local_names]
     for name in [name for name in names if is_local(sys.modules[name], own.folder)]:
         own.modules[name] = sys.modules.pop(name)
-    own.places = [place for place in sys.path if lies_in(place, own.folder)]
-    sys.path[:] = [place for place in sys.path if place not in own.places]
-    for place in filter(lambda place: not os.path.isabs(place), own.places):
-        sys.path_importer_cache.pop(place, None)
+    own.places = {
+        index: place
+        for index, place in enumerate(sys.path)
+        if isinstance(place, str) and lies_in(place, own.folder)  # importing ignores the others
+    }
+    for index, place in reversed(own.places.items()):
+        del sys.path[index]
+        if not os.path.isabs(place):
+            sys.path_importer_cache.pop(place, None)
