@@ -40,14 +40,6 @@ struct listed_comparison {
     char *note;
 };
 
-static const struct field change_fields[] = {
-    FIELD(struct difference, field, &codec_string, REQUIRED),
-    {"a", offsetof(struct difference, baseline), &codec_any},
-    {"b", offsetof(struct difference, candidate), &codec_any},
-    {0},
-};
-static const struct codec change_codec = {RECORD(struct difference, change_fields)};
-
 static const struct field side_fields[] = {
     FIELD(struct listed_side, kernel, &codec_string),
     FIELD(struct listed_side, plugin, &codec_string),
@@ -63,7 +55,7 @@ static const struct field pair_fields[] = {
     FIELD(struct listed_pair, advice, ENUM_OF(advice_names)),
     FIELD(struct listed_pair, message, &codec_string),
     FIELD(struct listed_pair, ratio, &codec_number),
-    FIELD(struct listed_pair, changes, LIST_OF(&change_codec)),
+    FIELD(struct listed_pair, changes, &changes_codec),
     {0},
 };
 static const struct codec pair_codec = {RECORD(struct listed_pair, pair_fields)};
@@ -72,7 +64,7 @@ static const struct field reply_fields[] = {
     FIELD(struct listed_comparison, a, &run_codec),
     FIELD(struct listed_comparison, b, &run_codec),
     FIELD(struct listed_comparison, rows, LIST_OF(&pair_codec)),
-    FIELD(struct listed_comparison, differences, LIST_OF(&change_codec)),
+    FIELD(struct listed_comparison, differences, &changes_codec),
     FIELD(struct listed_comparison, note, &codec_string),
     {0},
 };
@@ -159,10 +151,28 @@ static int print_as(struct client *client, const struct run_pair *pair, const ch
     return print_reply(client, path, err);
 }
 
+/* Of the reply of GET /profiles/compare, it needs only the two plugins. */
+static const struct field profile_pair_fields[] = {
+    FIELD(struct listed_pair, a, &side_codec),
+    FIELD(struct listed_pair, b, &side_codec),
+    {0},
+};
+static const struct codec profile_pair_codec = {RECORD(struct listed_pair, profile_pair_fields)};
+
 static int compare_profiles(struct daemon_query *query, const struct run_pair *pair,
                             struct error *err)
 {
-    return print_as(query->client, pair, "/profiles/compare", query->json ? "json" : "text", err);
+    TRY(print_as(query->client, pair, "/profiles/compare", query->json ? "json" : "text", err));
+    if (query->json)
+        return 0;
+    AUTO(free) char *path = comparison_path(pair, "/profiles/compare", NULL);
+    SCOPED(string_list_clear) string_list shown = {0};
+    struct listed_pair sides = {0};
+    int status = client_fetch(query->client, path, &profile_pair_codec, &sides, err);
+    if (status == 0)
+        explain_difference(query->client, sides.a.plugin, sides.b.plugin, &shown);
+    codec_clear(&profile_pair_codec, &sides);
+    return status;
 }
 
 /* The pairs after the first go into its reply, so that there is one document. */

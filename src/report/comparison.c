@@ -72,24 +72,33 @@ static void advise(struct compared_row *row)
     row->advice = slower ? ADVICE_SLOWER : faster ? ADVICE_FASTER : ADVICE_SIMILAR;
 }
 
+static bool differ_in(const struct run_comparison *comparison, const char *part_of_field)
+{
+    LIST_EACH(difference, comparison->differences)
+        if (strstr(difference->field, part_of_field))
+            return true;
+    return false;
+}
+
 /* Without the machine code, one plugin is the same code only with the same compilers, libraries and Python. */
 static bool ran_same_code(const struct run_comparison *comparison, const struct result *a,
                           const struct result *b)
 {
-    LIST_EACH(difference, comparison->differences)
-        if (!(a->code_id && b->code_id) && strstr(difference->field, ".versions."))
-            return false;
-    return result_same_code(a, b);
+    return ((a->code_id && b->code_id) || !differ_in(comparison, ".versions.")) &&
+           result_same_code(a, b);
 }
 
-/* On two kinds of device, the same code can truly be slower on one. */
+/* The same code can truly be slower on another kind of device, or with other inputs. */
 static void note_same_code(const struct run_comparison *comparison, struct compared_row *row)
 {
     const struct device_info *a = run_device(comparison->a, row->a->device),
                              *b = run_device(comparison->b, row->b->device);
+    bool same_seed = !differ_in(comparison, "request.seed");
     row->same_code = true;
-    row->message = SAME_CODE_WORDS;
-    if (a && b && string_equal(a->name, b->name))
+    row->message = same_seed
+                       ? SAME_CODE_WORDS
+                       : "both sides are the same code, but another seed gave them other inputs";
+    if (same_seed && a && b && string_equal(a->name, b->name))
         row->advice = ADVICE_SIMILAR;
 }
 
@@ -166,13 +175,25 @@ static void pair_up(const struct paired_run *a, const struct paired_run *b, like
     }
 }
 
-struct run_comparison runs_compare(const struct run *a, const struct run *b)
+static struct run_comparison compare_conditions(const struct run *a, const struct run *b)
 {
     struct run_comparison comparison = {a, b};
     AUTO(cJSON_Delete) cJSON *of_a = describe_conditions(a);
     AUTO(cJSON_Delete) cJSON *of_b = describe_conditions(b);
     differences_add(&comparison.differences, "", of_a, of_b);
+    return comparison;
+}
 
+struct compared_row results_compare(const struct run *run_a, const struct result *a,
+                                    const struct run *run_b, const struct result *b)
+{
+    SCOPED(run_comparison_clear) struct run_comparison runs = compare_conditions(run_a, run_b);
+    return make_row(&runs, a, b);
+}
+
+struct run_comparison runs_compare(const struct run *a, const struct run *b)
+{
+    struct run_comparison comparison = compare_conditions(a, b);
     AUTO(free) const struct result **for_a = xcalloc(a->results.count, sizeof(struct result *));
     AUTO(free) const struct result **for_b = xcalloc(b->results.count, sizeof(struct result *));
     const struct paired_run first = {a, for_a}, second = {b, for_b};
@@ -197,15 +218,15 @@ void run_comparison_clear(struct run_comparison *comparison)
 }
 
 static const struct field difference_fields[] = {
-    FIELD(struct difference, field, &codec_string),
+    FIELD(struct difference, field, &codec_string, REQUIRED),
     {"a", offsetof(struct difference, baseline), &codec_any},
     {"b", offsetof(struct difference, candidate), &codec_any},
     {0},
 };
-static const struct codec difference_codec = {RECORD(struct difference, difference_fields)};
+const struct codec changes_codec = {LISTED(CODEC(RECORD(struct difference, difference_fields)))};
 
 static const struct field comparison_fields[] = {
-    FIELD(struct run_comparison, differences, LIST_OF(&difference_codec), ALWAYS),
+    FIELD(struct run_comparison, differences, &changes_codec, ALWAYS),
     {0},
 };
 
@@ -216,7 +237,7 @@ static const struct field row_fields[] = {
     FIELD(struct compared_row, ratio, &codec_number),
     FIELD(struct compared_row, ci_low, &codec_number),
     FIELD(struct compared_row, ci_high, &codec_number),
-    FIELD(struct compared_row, changes, LIST_OF(&difference_codec), ALWAYS),
+    FIELD(struct compared_row, changes, &changes_codec, ALWAYS),
     {0},
 };
 

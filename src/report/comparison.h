@@ -31,6 +31,12 @@ struct run_comparison {
     LIST(struct compared_row) rows;
 };
 
+extern const struct codec changes_codec; /* a difference_list, with its sides called a and b */
+
+/* One result of each run. The caller clears the row's `changes`. */
+struct compared_row results_compare(const struct run *run_a, const struct result *a,
+                                    const struct run *run_b, const struct result *b);
+
 struct run_comparison runs_compare(const struct run *a, const struct run *b);
 void run_comparison_clear(struct run_comparison *comparison);
 

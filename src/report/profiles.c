@@ -1,5 +1,7 @@
 #include "report/profiles.h"
 
+#include "report/comparison.h"
+
 #include <math.h>
 
 static const struct field row_fields[] = {
@@ -31,6 +33,9 @@ static const struct field line_fields[] = {
 
 static const struct field comparison_fields[] = {
     FIELD(struct profile_comparison, differences, LIST_OF(&codec_string), ALWAYS),
+    FIELD(struct profile_comparison, same_code, &codec_bool, OMIT_ZERO),
+    FIELD(struct profile_comparison, message, &codec_string),
+    FIELD(struct profile_comparison, changes, &changes_codec, ALWAYS),
     FIELD(struct profile_comparison, rows, &rows_codec, ALWAYS),
     FIELD(struct profile_comparison, launches,
           LIST_OF(CODEC(RECORD(struct compared_launch, launch_fields))), ALWAYS),
@@ -53,6 +58,7 @@ static cJSON *side_json(const struct profile_side *side)
     json_put(json, "run", codec_write(&codec_int, &side->run.id));
     json_put(json, "result", codec_write(&codec_int, &(int64_t){result - side->run.results.items}));
     json_put_text(json, "kernel", result->kernel);
+    json_put_text(json, "plugin", result->plugin);
     json_put(json, "params", codec_write(&params_codec, &result->params) ?: cJSON_CreateObject());
     json_put_text(json, "bound", result->profile->bound);
     json_put(json, "diagnosis",
@@ -89,7 +95,7 @@ static void add_row(profile_rows *rows, const char *name, const char *label, con
 #define ADD_ROW(name, label, unit, value) \
     add_row(rows, name, label, unit, VALUE_OF(a, value), VALUE_OF(b, value))
 
-static void compare_results(const struct result *a, const struct result *b, profile_rows *rows)
+static void compare_totals(const struct result *a, const struct result *b, profile_rows *rows)
 {
     ADD_ROW("estimate_ns", "Time", "ns",
             result_timing(it) ? result_timing(it)->summary.estimate_ns : NAN);
@@ -205,8 +211,11 @@ static void list_differences(struct profile_comparison *comparison)
 void profiles_compare(const struct profile_side *a, const struct profile_side *b,
                       struct profile_comparison *comparison)
 {
-    *comparison = (struct profile_comparison){a, b};
+    struct compared_row row = results_compare(&a->run, a->result, &b->run, b->result);
+    *comparison = (struct profile_comparison){
+        a, b, .same_code = row.same_code, .message = row.same_code ? xstrdup(row.message) : NULL,
+        .changes = row.changes};
     list_differences(comparison);
-    compare_results(a->result, b->result, &comparison->rows);
+    compare_totals(a->result, b->result, &comparison->rows);
     compare_launches(comparison);
 }

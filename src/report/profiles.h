@@ -37,6 +37,9 @@ struct compared_line {
 struct profile_comparison {
     const struct profile_side *a, *b; /* borrowed */
     string_list differences;
+    bool same_code;
+    char *message; /* what follows from the same code */
+    difference_list changes;
     profile_rows rows;
     LIST(struct compared_launch) launches;
     LIST(struct compared_line) lines; /* the largest change first */

@@ -74,16 +74,35 @@ static void add_lines(const struct profile_comparison *comparison, struct text *
     }
 }
 
+/* The other changes are in the sides' titles and the launches' rows. */
+static void add_instructions(const difference_list *changes, struct text *out)
+{
+    const char *heading = "\nThe machine code, where a kind of instruction has another count\n";
+    LIST_EACH(change, *changes) {
+        if (!strstr(change->field, ".instructions."))
+            continue;
+        text_add(out, heading);
+        heading = "";
+        add_row(&(struct profile_row){NULL, change->field, "",
+                                      cJSON_GetNumberValue(change->baseline),
+                                      cJSON_GetNumberValue(change->candidate), NAN},
+                out);
+    }
+}
+
 void profile_comparison_print(const struct profile_comparison *comparison, struct text *out)
 {
     add_side("a", comparison->a, out);
     add_side("b", comparison->b, out);
     LIST_EACH(difference, comparison->differences)
         add_line(out, "Not alike: ", *difference);
+    if (comparison->message)
+        add_line(out, "Note: ", comparison->message);
     text_printf(out, "\n%*s %*s %*s %8s\n", LABEL_WIDTH, "", VALUE_WIDTH, "a", VALUE_WIDTH, "b",
                 "b / a");
     add_rows(&comparison->rows, out);
     add_lines(comparison, out);
+    add_instructions(&comparison->changes, out);
     LIST_EACH(pair, comparison->launches) {
         add_line(out, "\na: ", pair->a ?: "-");
         add_line(out, "b: ", pair->b ?: "-");

@@ -57,6 +57,15 @@ static bool is_bundler_mark(const rebuilt_list *files, size_t at, long reached, 
     return number == 1 && files->count < FILE_LIMIT;
 }
 
+/* The first of the two lines that the bundler puts before a header with #pragma once. */
+static bool starts_guard(const char *line, const char *rest)
+{
+    if (!rest || !string_starts(line, "#ifndef KGAUGE_ONCE_"))
+        return false;
+    AUTO(free) char *next = xasprintf("#define %s\n#line 1 \"", line + strlen("#ifndef "));
+    return string_starts(rest, next);
+}
+
 static void read_unit(const struct source_unit *unit, rebuilt_list *files)
 {
     AUTO(free) char *copy = xstrdup(unit->text);
@@ -75,7 +84,8 @@ static void read_unit(const struct source_unit *unit, rebuilt_list *files)
             files->items[at].is_wrapped |= follows_guard;
             number = marked;
             follows_guard = false;
-        } else if (strstr(line, " KGAUGE_ONCE_")) {
+        } else if (starts_guard(line, rest)) {
+            strsep(&rest, "\n");
             follows_guard = true;
         } else {
             add_line(&files->items[at], number++, line);

@@ -84,6 +84,38 @@ def test_host_code_is_the_same_only_with_the_same_software(daemon):
         assert row.get("same_code", False) == is_same
 
 
+def test_the_same_code_can_be_slower_with_another_seed(daemon):
+    request = {"kernel": "vector_add/reference", "params": {"n": 1000}, "iterations": 5}
+    first = daemon.run(**request)["id"]
+    for seed, cause in (1, "the machine's"), (2, "another seed"):
+        run = daemon.run(**request, seed=seed)
+        samples = daemon.get(f"/runs/{run['id']}/samples").json["results"]
+        slow = run["results"][0]["timings"]["wall"]
+        slow |= dict.fromkeys(("estimate_ns", "ci_low_ns", "ci_high_ns"), 1000000000.0)
+        samples[0]["wall"] = [10**9] * 5
+        body = {"source": "a test", "run": run, "samples": samples}
+        query = {"a": first, "b": daemon.post("/imports", body).expect(201)["id"]}
+        (row,) = daemon.get("/compare", query=query).expect(200)["rows"]
+        assert row["same_code"] and cause in row["message"]
+        assert row["advice"] == ("similar" if seed == 1 else "slower")
+
+
+def test_two_profiles_give_the_counts_of_instructions_that_differ(fake_driver, tmp_path):
+    daemon, runs = fake_driver.start(), []
+    for source in KERNEL, KERNEL.replace("c[i] = a[i] + b[i]", "c[i] = a[i]"):
+        (tmp_path / "add.cu").write_text(source)
+        variants = [{"problem": "vector_add", "name": "mine", "steps": [STEP]}]
+        cubin = build_cuda(tmp_path / "add.cu", "cubin", arch="90")
+        daemon.upload(cubin, {"name": "mine", "variants": variants})
+        runs.append(daemon.run(**ADD | {"kernel": "vector_add/mine", "kind": "profile"})["id"])
+    query = dict(zip("ab", runs, strict=True))
+    changes = daemon.get("/profiles/compare", query=query).expect(200)["changes"]
+    (loads,) = [each for each in changes if each["field"].endswith(".global_load_32")]
+    assert loads["a"] > loads["b"] > 0
+    text = daemon.get("/profiles/compare", query=query | {"format": "text"}).text
+    assert [loads["field"], str(loads["a"]), str(loads["b"])] in map(str.split, text.splitlines())
+
+
 def test_a_plugin_passes_against_itself_but_is_checked_and_held_to_budgets(daemon):
     noisy = upload(daemon, plain=variant("fickle"))
     promote(daemon, noisy)

@@ -106,6 +106,21 @@ def test_a_failed_gate_shows_the_change_only_to_an_admin(daemon, cli):
     daemon.get(f"/plugins/{slow}/source", token=token).problem(403)
 
 
+def test_two_profiles_show_the_change_or_that_there_is_none(daemon, cli):
+    a, b = (with_lines(daemon, upload(cli, main), {}) for main in (MAIN, SLEEPING))
+    changed, same = (cli("compare", a, other).expect() for other in (b, a))
+    assert "+    usleep(2000);" in changed and "the same code" not in changed
+    assert "the same code" in same and "What changed" not in same
+    assert cli("compare", f"{b}:0", b, "--json").json()["same_code"]
+
+
+def test_a_line_that_looks_like_the_bundlers_own_is_shown(daemon, cli):
+    main = (
+        MAIN + "int kept; // KGAUGE_ONCE_\n#ifndef KGAUGE_ONCE_0\n#define KGAUGE_ONCE_0\n#endif\n"
+    )
+    assert files(daemon, f"/plugins/{upload(cli, main)}/source", "text")["lib.c"] == main
+
+
 def with_lines(daemon, plugin, caused):
     """Stores a profile of the plugin with made-up lines, and gives the run's id."""
     run = daemon.run(kind="profile", kernel=f"lib/plain@{plugin}", iterations=3)

@@ -136,6 +136,7 @@ def test_two_profiles_are_set_line_against_line(admin_tab, lab, slow):
     admin_tab.go(f"compare/profiles?a={fast}&b={slow}")
     rows = admin_tab.card("Line against line").locator("tbody tr")
     expect(rows.first).to_contain_text(re.compile(r"float value = x\[i \* 33.*\+(75|80).0\sµs"))
+    expect(admin_tab.card("What changed")).to_contain_text("x[i * 33")
     moved = rows.filter(has_text="y[i] = square")
     expect(moved.get_by_role("link")).to_have_text(
         [f"gather.cu:{LOAD + 3}", f"gather.cu:{LOAD + 1}"]

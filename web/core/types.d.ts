@@ -204,6 +204,7 @@ interface ComparedLine { a?: string; b?: string; text?: string; a_ns: number; b_
 interface ProfileComparison {
   a: ComparedProfile; b: ComparedProfile; differences: string[]; rows: ComparedFigure[];
   launches: {a?: string; b?: string; rows: ComparedFigure[]}[]; lines?: ComparedLine[];
+  changes: Difference[]; same_code?: boolean;
 }
 
 /** A labelled line across a chart. */

@@ -5,8 +5,8 @@ import {dotted, figure, sentence, time, times} from '../core/format.js';
 import {isActive, titleOf} from '../core/results.js';
 import {reload, resultLink, showFailure} from '../core/router.js';
 import {getIfKept, maySeeCode} from '../core/source.js';
+import {changesCard} from '../parts/changes.js';
 import {adminNote} from '../parts/controls.js';
-import {diffLink} from '../parts/diff.js';
 import {briefName} from '../parts/launches.js';
 import {linesLink} from '../parts/lines.js';
 import {remarkList} from '../parts/profile.js';
@@ -40,8 +40,8 @@ function lineCell(side, title) {
     title.replace(/^\/.*\//, '')) : h('span.muted', 'none');
 }
 
-/** @param {ProfileComparison} comparison @param {boolean} admitted @param {Child} tools @returns {Child} */
-function linesCard({a, b, lines = []}, admitted, tools) {
+/** @param {ProfileComparison} comparison @param {boolean} admitted @returns {Child} */
+function linesCard({a, b, lines = []}, admitted) {
   const longer = Math.max(lines.reduce((sum, row) => sum + row.a_ns, 0),
     lines.reduce((sum, row) => sum + row.b_ns, 0));
   const rows = lines.filter((row) => Math.max(row.a_ns, row.b_ns) >= LEAST_SHARE * longer);
@@ -61,23 +61,23 @@ function linesCard({a, b, lines = []}, admitted, tools) {
     note('Each time is the line’s share of the waiting that was caused, times the whole time. ' +
       'The largest change comes first.'),
     !admitted && adminNote('The source'),
-  ], tools);
+  ]);
 }
 
 /**
- * @param {ProfileComparison} comparison @param {FullRun[]} runs Of A and of B.
+ * @param {Visit} visit @param {ProfileComparison} comparison @param {FullRun[]} runs Of A and of B.
  * @param {boolean} admitted Whether the user may see code. @returns {Child}
  */
-function comparisonCards(comparison, runs, admitted) {
-  const {a, b, differences, rows, launches} = comparison;
+function comparisonCards(visit, comparison, runs, admitted) {
+  const {a, b, differences, rows, launches, changes} = comparison;
   const results = [a, b].map((side, at) => runs[at].results[side.result]);
   const [from, to] = results.map(({plugin}) => plugin);
   return [
     differences.length > 0 &&
       callout('warn', 'These were not measured alike', {message: differences.map(sentence).join(' ')}),
     results.map((result, at) => lineWarnings(result, 'AB'[at])),
-    linesCard(comparison, admitted,
-      from && to && from !== to && h('a.button', {href: diffLink(from, to)}, 'Compare the versions')),
+    linesCard(comparison, admitted),
+    changesCard(visit, ['A', 'B'], {from, to, changes, sameCode: comparison.same_code}),
     h('div.columns', [a, b].map((side, at) => card([h('span.badge', 'AB'[at]), ' ',
       h('a', {href: resultLink(side.run, side.result)}, titleOf(side))], remarkList(runs[at], results[at])))),
     card('The whole variant', figureTable(rows)),
@@ -116,7 +116,7 @@ async function body(visit) {
   if (typeof answer === 'string') return [areThere && progressCards(found), empty(answer)];
   const runs = await Promise.all([answer.a, answer.b].map(({run}, at) =>
     found[at] || get(`runs/${run}`, {}, signal)));
-  return comparisonCards(answer, runs, admitted);
+  return comparisonCards(visit, answer, runs, admitted);
 }
 
 /** @type {View} */
