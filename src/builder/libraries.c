@@ -18,8 +18,9 @@ static void add_library(const char *toolkit, const char *library, string_list *c
                               toolkit, library);
     AUTO(free) char *option = xasprintf("-l%s", library);
     SCOPED(string_list_clear) string_list found = {0};
-    paths_add_matches(&found, pattern);
-    if (!found.count || string_list_has(command, option))
+    if (!string_list_has(command, option))
+        paths_add_matches(&found, pattern);
+    if (!found.count)
         return;
     const char *path = found.items[0];
     *LIST_ADD(*command) = STEAL(option);

@@ -118,12 +118,17 @@ double jetson_over_current_events(void)
     return total;
 }
 
+bool counters_are_kept_for_root(void)
+{
+    return system_field("RmProfilingAdminOnly:", "/proc/driver/nvidia/params") == 1;
+}
+
 /* Orin loads the desktop's kernel module too, for its display, but its GPU is nvgpu's. */
 bool jetson_has_desktop_restriction(void)
 {
     SCOPED(string_list_clear) string_list nodes = {0};
     system_glob("/dev/nvgpu/igpu*", &nodes);
-    return !nodes.count && system_field("RmProfilingAdminOnly:", "/proc/driver/nvidia/params") == 1;
+    return !nodes.count && counters_are_kept_for_root();
 }
 
 void jetson_read(struct telemetry *telemetry)

@@ -18,6 +18,9 @@ void jetson_read(struct telemetry *telemetry);
  * cannot be read. */
 double jetson_over_current_events(void);
 
+/* By the desktop's driver, on any machine. */
+bool counters_are_kept_for_root(void);
+
 /* Whether the GPU has the desktop's driver, as Thor's does, and that keeps counters for root. */
 bool jetson_has_desktop_restriction(void);
 

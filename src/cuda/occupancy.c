@@ -4,9 +4,10 @@
 
 static cudaOccDeviceProp properties_of(const struct device_info *device)
 {
+    int architecture = device_architecture(device);
     return (cudaOccDeviceProp){
-        .computeMajor = device_architecture(device) / 10,
-        .computeMinor = device_architecture(device) % 10,
+        .computeMajor = architecture / 10,
+        .computeMinor = architecture % 10,
         .maxThreadsPerBlock = (int)device->max_threads_per_block,
         .maxThreadsPerMultiprocessor = (int)device->max_threads_per_sm,
         .regsPerBlock = (int)device->registers_per_sm,
@@ -16,7 +17,7 @@ static cudaOccDeviceProp properties_of(const struct device_info *device)
         .sharedMemPerMultiprocessor = (size_t)device->shared_bytes_per_sm,
         .numSms = (int)device->sm_count,
         .sharedMemPerBlockOptin = (size_t)device->max_shared_bytes,
-        .reservedSharedMemPerBlock = device_architecture(device) >= 80 ? 1024 : 0,
+        .reservedSharedMemPerBlock = architecture >= 80 ? 1024 : 0,
     };
 }
 

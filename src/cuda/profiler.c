@@ -1,5 +1,4 @@
 #include "base/suggest.h"
-#include "base/system.h"
 #include "cuda/jetson.h"
 #include "cuda/profiler_api.h"
 
@@ -23,15 +22,9 @@ static struct {
 static const struct profiler_api *api;
 
 /* Some versions of CUPTI report a lack of permission as an unknown error. */
-static bool is_kept_for_root(void)
-{
-    return geteuid() != 0 &&
-           system_field("RmProfilingAdminOnly:", "/proc/driver/nvidia/params") == 1;
-}
-
 const char *profiler_remedy(const struct error *err, bool integrated)
 {
-    if (err->kind == ERROR_FORBIDDEN || (api && is_kept_for_root()))
+    if (err->kind == ERROR_FORBIDDEN || (api && geteuid() != 0 && counters_are_kept_for_root()))
         return counters_permission_remedy(integrated && !jetson_has_desktop_restriction());
     return "stop other users of the counters (DCGM with `dcgmi profile --pause`, MPS, Nsight), and "
            "check that CUPTI suits the driver and the GPU; KGAUGE_CUPTI names another library";
