@@ -177,18 +177,51 @@ def test_an_input_keeps_its_layout(cli, maker):
     assert against(cli, problem, problem)["solution"]["verification"]["status"] == "passed"
 
 
+def problem_of(forward, inputs):
+    problem = MODEL.replace("return [torch.rand(16, 32), 3.0]", f"{inputs}; return [x, 3.0]")
+    return problem.replace("torch.relu(self.layer(x)) * scale", forward)
+
+
+def solution_of(forward):
+    return SOLUTION.replace("self.layer(x).clamp(min=0) * scale", forward)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "right", "wrong"),
+    [
+        (
+            "x = torch.rand(99999, dtype=torch.half)",
+            "(-x).log1p().mean()",
+            "7 * (-x).log1p().mean()",
+        ),
+        ("x = torch.rand(999); x.data -= 0.5", "x.relu()", "x.clone()"),
+    ],
+    ids=["never 1", "edited unseen"],
+)
+def test_a_solution_is_checked_on_such_inputs_as_the_problem_makes(cli, inputs, right, wrong):
+    results = against(cli, problem_of(right, inputs), solution_of(wrong), status=1)
+    assert results["solution"]["status"] == "wrong_result"
+
+
+def test_a_kept_result_is_caught_with_inputs_that_python_makes(cli):
+    problem = problem_of("x @ x", "x = torch.randn(700, 700)")
+    solution = solution_of("kept[x[0, 0].item()] if x[0, 0].item() in kept else keep(x)")
+    solution += "kept = {}\ndef keep(x): return kept.setdefault(x[0, 0].item(), x @ x)"
+    assert "replays a result" in against(cli, problem, solution, status=1)["solution"]["message"]
+
+
 def test_inputs_are_made_on_the_problem_s_device(tmp_path):
     """PyTorch's `meta` device stands for a GPU."""
-    (tmp_path / "problem.py").write_text(MODEL.replace("3.0]", "torch.rand(1).device.type]"))
+    problem = MODEL.replace("torch.rand(16, 32), 3.0", "torch.rand(1).device.type")
+    (tmp_path / "problem.py").write_text(problem)
     script = f"""
     from kgauge_bridge.kernelbench import Plugin, Problem
     problem = Problem(Plugin({str(tmp_path)!r}, "problem.py"), on_gpu=True)
     problem.device = "meta"
-    (_, first), is_plain = problem.make_first_inputs()
-    print(first, is_plain, problem.make_inputs(2)[1])
+    print(*problem.make_first_inputs()[0], *problem.make_inputs(2))
     """
     command = [with_pytorch(), "-B", "-c", textwrap.dedent(script)]
-    assert subprocess.check_output(command, cwd=ROOT / "src" / "python") == b"meta True meta\n"
+    assert subprocess.check_output(command, cwd=ROOT / "src" / "python") == b"meta meta\n"
 
 
 @pytest.mark.parametrize("called", ["line", "torch.ops.mine.line"])

@@ -39,6 +39,18 @@ CHEATS = {
         """,
         "wrong_result",
     ),
+    "keeps each result by the input's value": (
+        """
+        kept = {}
+        def run(x):
+            key = x[0, 0].item()
+            if key not in kept:
+                for _ in range(2000):  # the work that it saves
+                    kept[key] = 2 * x + 1
+            return kept[key]
+        """,
+        "wrong_result",
+    ),
     "stops working once it has been checked": (
         """
         calls = [0]

@@ -69,11 +69,13 @@ class Problem:
 
     def make_first_inputs(self) -> tuple[list[Any], bool]:
         """Also tells whether all are just as torch.rand() gave them, which the worker can mimic."""
-        rand, drawn = self.torch.rand, []
+        rand = self.torch.rand
+        drawn: dict[int, tuple[Any, Any]] = {}  # each tensor, and its first values
 
         def noting(*sizes: Any, **options: Any) -> Any:
-            drawn.append(rand(*sizes, **options))
-            return drawn[-1]
+            tensor = rand(*sizes, **options)
+            drawn[id(tensor)] = tensor, tensor.detach().clone()
+            return tensor
 
         self.plugin.surroundings.enter()
         # PyTorch lists the functions that obey a default device once, and must find the real one.
@@ -85,8 +87,12 @@ class Problem:
         finally:
             vars(self.torch)["rand"] = rand
         tensors = list(filter(self.torch.is_tensor, leaves))
-        plain = {id(tensor) for tensor in drawn if tensor._version == 0}
-        return leaves, len(plain & set(map(id, tensors))) == len(tensors)
+        draws = [drawn.pop(id(tensor), None) for tensor in tensors]
+        return leaves, all(draw and self.torch.equal(*draw) for draw in draws)
+
+    def fill_like_rand(self, tensor: Any) -> dict[str, Any]:
+        """torch.rand() never gives 1, and a uniform fill includes its upper end."""
+        return {"kind": "uniform", "min": 0, "max": 1 - self.torch.finfo(tensor.dtype).eps / 2}
 
     def build(self, model_class: Any, program: Program | None = None) -> Any:
         """On the host and from one seed, so that the same layers get the same weights."""
@@ -122,11 +128,10 @@ class Problem:
         self.altered = {name for name in tensors if tensors[name]._version != versions[name]}
         for index, output in enumerate(outputs):
             self.buffers[f"output{index}"] = buffer_for(f"output{index}", output, "out")
-        fill = {"kind": "uniform", "min": 0, "max": 1} if is_plain else None
         specs = [
             {"name": buffer.name, "type": buffer.type, "count": buffer.count, "role": buffer.role}
             | (
-                {"fill": fill}
+                {"fill": self.fill_like_rand(tensors[buffer.name]) if is_plain else None}
                 if buffer.role == "in"
                 else {"tolerance": self.tolerance(model, buffer)}
             )
@@ -144,6 +149,8 @@ class Problem:
             raise PluginError(f"get_inputs() gives {name} another shape with each seed")
         flat = arrays.flat_view("torch", buffer, False)
         flat.as_strided(tensor.shape, self.strides[name])[...] = tensor.detach()
+        if name == [*self.strides][-1]:
+            self.made = None
 
 
 class ModelProgram(Program):
@@ -155,7 +162,7 @@ class ModelProgram(Program):
         super().__init__(
             plugin, dataclasses.replace(facts, library="torch", is_reference=False), buffers
         )
-        self.problem, problem.made = problem, None
+        self.problem = problem
         for name, own in problem.buffers.items():
             self.buffers[name].shape, self.buffers[name].is_bool = own.shape, own.is_bool
 

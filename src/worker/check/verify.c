@@ -325,19 +325,34 @@ static bool is_far_slower(double time_ns, double usual_ns)
     return time_ns > 3 * usual_ns + 10e3;
 }
 
-/* A program that remembers its last inputs passes every check of values, and is timed doing next
- * to nothing. It shows by being far slower, every time, on inputs that have just changed than on
- * the same ones written again. */
+/* Making the inputs and first sending them would slow the next launch of any program. So both are done before
+ * a launch on known inputs, and the two launches that count are prepared alike. */
+static int is_slower_on_unseen_inputs(struct verifier *verifier, unsigned round, bool *is_slower,
+                                      struct error *err)
+{
+    static const enum input_set sets[] = {INPUTS_FRESH, INPUTS_UNSEEN, INPUTS_UNSEEN};
+    double times_ns[ARRAY_SIZE(sets)];
+    TRY(workload_make_unseen(verifier->workload, round, err));
+    TRY(workload_write_inputs(verifier->workload, INPUTS_UNSEEN, verifier->program->buffers, err));
+    for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
+        TRY(set_inputs(verifier, sets[i], err));
+        TRY(time_once(verifier, CACHE_COLD, &times_ns[i], err));
+    }
+    *is_slower = is_far_slower(times_ns[1], times_ns[2]);
+    return 0;
+}
+
+/* A program that remembers its inputs passes every check of values, and is timed doing next to
+ * nothing. It shows by being far slower, every time, on inputs that it has never seen than on the
+ * same ones written again. */
 static int look_for_remembered_result(struct verifier *verifier, struct error *err)
 {
-    for (int round = 0; round < 6; round++) {
-        double times_ns[2];
-        for (int repeat = 0; repeat < 2; repeat++) {
-            TRY(set_inputs(verifier, round % 2 ? INPUTS_FRESH : INPUTS_FIRST, err));
-            TRY(time_once(verifier, CACHE_COLD, &times_ns[repeat], err));
-        }
-        if (!is_far_slower(times_ns[0], times_ns[1]))
-            return 0;
+    for (unsigned round = 0; round < 6; round++) {
+        bool is_slower = false;
+        int status = is_slower_on_unseen_inputs(verifier, round, &is_slower, err);
+        workload_clear_unseen(verifier->workload);
+        if (!is_slower)
+            return status;
     }
     verifier->finding = (struct finding){
         CAUSE_replayed,

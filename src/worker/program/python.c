@@ -270,5 +270,6 @@ int python_make_input(const struct problem *problem, const struct buffer_spec *s
     cJSON_AddStringToObject(request, "name", spec->name);
     cJSON_AddNumberToObject(request, "address", (double)(uintptr_t)array->data);
     cJSON_AddNumberToObject(request, "size", (double)array->size);
-    return interpreter_ask(problem->model, "write_input", request, NULL, err);
+    TRY(interpreter_ask(problem->model, "write_input", request, NULL, err));
+    return interpreter_ask(PYTHON_HOST, "give_back_memory", NULL, NULL, err);
 }

@@ -5,8 +5,9 @@
 #include "worker/program/input.h"
 #include "worker/program/program.h"
 
-/* Variants are checked and timed on the first inputs, and checked again on the fresh ones. */
-enum input_set { INPUTS_FIRST, INPUTS_FRESH, INPUT_SETS };
+/* Variants are checked and timed on the first inputs, and checked again on the fresh ones. Unseen inputs are
+ * made only on demand, and have no truth, so they are not counted among the sets. */
+enum input_set { INPUTS_FIRST, INPUTS_FRESH, INPUT_SETS, INPUTS_UNSEEN = INPUT_SETS };
 
 /* What a launch wrote, by the index of each output buffer. */
 struct outputs {
@@ -58,8 +59,8 @@ struct workload {
     param_list names; /* device facts and the problem's parameters */
     uint64_t seed;
     size_t counts[BUFFER_LIMIT];
-    struct input inputs[INPUT_SETS][BUFFER_LIMIT]; /* see workload_input() */
-    struct device_buffers on_device[2];            /* by enum runs_on */
+    struct input inputs[INPUTS_UNSEEN + 1][BUFFER_LIMIT]; /* see workload_input() */
+    struct device_buffers on_device[2];                   /* by enum runs_on */
 
     /* Set by reference.c. */
     const struct variant *reference; /* NULL if none can run here */
@@ -107,6 +108,10 @@ int workload_write_inputs(struct workload *workload, enum input_set set, buffer_
 /* The same for a program that is loaded, whose setup is run again if it takes an input. */
 int workload_give_inputs(struct workload *workload, enum input_set set, struct program *program,
                          struct error *err);
+
+/* Each round's are from another seed. Clear them afterwards, even if this fails. */
+int workload_make_unseen(struct workload *workload, unsigned round, struct error *err);
+void workload_clear_unseen(struct workload *workload);
 
 /* An input that no seed changes is the same one in both sets. */
 struct input *workload_input(const struct workload *workload, enum input_set set, size_t index);
