@@ -11,6 +11,8 @@
 #include <math.h>
 
 enum { LEARNING_STEPS = 25, DONOR_LIMIT = 4 };
+/* Points are timed to within 1%, so times that are all closer than this show only noise. */
+static const double least_spread = 1.02;
 
 static void fit(struct surrogate *model, const uint64_t *points, const double *times_ns,
                 size_t count)
@@ -49,7 +51,7 @@ bool importance_find(const struct search_pool *pool, const uint64_t *points, con
 {
     const struct search_space *space = pool->space;
     double effects[SEARCH_DIMENSION_LIMIT] = {0};
-    if (count > 0 && times_ns[0] < times_ns[count - 1]) {
+    if (count > 0 && least_spread * times_ns[0] < times_ns[count - 1]) {
         AUTO(surrogate_free) struct surrogate *model = surrogate_new(space);
         fit(model, points, times_ns, count);
         const combination_list *sample = &pool->sample;

@@ -148,6 +148,21 @@ def test_several_sizes_have_their_own_winners_and_one_for_all(daemon):
     assert run["best"]["speedup"] > 4, "the defaults are measured although they are not listed"
 
 
+def test_the_best_for_all_sizes_need_not_lead_at_any(daemon):
+    """At each size, three settings are quicker than x=3, and they are slow at the other."""
+    install(daemon, variant("x == 3 ? 60 : (x < 3) == (n == 2) ? 10 : 8000"))
+    run = daemon.run(**request(params={"x": list(range(7)), "n": [2, 3]}))
+    assert run["best"]["params"]["x"] == 3
+
+
+def test_the_best_for_all_sizes_is_found_among_the_settings_that_suit_them_all(daemon):
+    install(
+        daemon, variant("x == 0 ? 8000 : x == 1 ? 300 : 10", constraints=["n % max(x, 1) == 0"])
+    )
+    run = daemon.run(**request(params={"x": [1, 2, 3, 4, 8, 9, 27], "n": [8, 27]}))
+    assert run["best"]["params"]["x"] == 1
+
+
 def test_variants_compete(daemon):
     install(daemon, variant("3000 + 500 * x"), variant("900 - 800 * x", name="other"))
     best = daemon.run(**request(params={"x": [0, 1]}))["best"]

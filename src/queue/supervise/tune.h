@@ -14,6 +14,7 @@ struct tried_point {
     const struct point *start; /* the job's point, which has the variant's defaults */
     param_list params;
     double time_ns; /* NaN if it failed */
+    bool is_lent;   /* it is measured again at every size */
 };
 
 struct tune {

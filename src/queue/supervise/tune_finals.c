@@ -1,11 +1,11 @@
 /* The best of many noisy times is partly luck. So each size's leaders are measured again, in turns, with the defaults
- * and the other sizes' leaders. Only those measurements decide. After a pause, they all begin again. */
+ * and the settings that may be the best for all sizes. Only those measurements decide. After a pause, they all begin again. */
 #include "analysis/leaders.h"
 #include "queue/supervise/tune.h"
 
 #include <math.h>
 
-/* A size has between these numbers of leaders of its own, and lends its first few to the others. */
+/* A size has between these numbers of leaders of its own, and lends a few to the others. */
 enum { FEWEST_LEADERS = 3, MOST_LEADERS = 6, LENT_LEADERS = 2 };
 /* Past the fewest, a leader takes at most this many times as long as the best. */
 static const double close_behind = 1.05;
@@ -34,25 +34,78 @@ static int fastest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool has_failed(const struct tune *tune, const struct point *start, const param_list *params)
+static bool same_variant(const struct point *a, const struct point *b)
 {
-    LIST_EACH(tried, tune->tried)
-        if (isnan(tried->time_ns) && tried->start == start && params_equal(&tried->params, params))
-            return true;
-    return false;
+    return string_equal(a->variant, b->variant) && string_equal(a->plugin, b->plugin);
 }
 
 /* `from` has the variant's values, and perhaps another size. */
+static void move_to_size(const struct tune *tune, const struct point *start, const param_list *from,
+                         struct point *point)
+{
+    *point = *start;
+    point->params = (param_list){0};
+    params_set_all(&point->params, from);
+    params_set_all(&point->params, &tune_size(tune, start)->params);
+}
+
+/* It is infinite if the point failed or is excluded, and NaN if it was not tried. */
+static double searched_time_ns(const struct tune *tune, const struct point *start,
+                               const struct point *point)
+{
+    SCOPED(params_clear) param_list names = {0};
+    LIST_EACH(tried, tune->tried)
+        if (tried->start == start && params_equal(&tried->params, &point->params))
+            return fmin(tried->time_ns, INFINITY);
+    job_point_names(tune->job, point, &names);
+    return tune_allows(tune, start, &names) ? NAN : INFINITY;
+}
+
+/* The sum of the logarithms of a setting's times at all sizes, with the same two special values. */
+static double cost_at_all_sizes(const struct tune *tune, const struct tried_point *tried)
+{
+    double cost = 0;
+    LIST_EACH(start, tune->job->points) {
+        struct point point;
+        if (!same_variant(start, tried->start))
+            continue;
+        move_to_size(tune, start, &tried->params, &point);
+        double time_ns = searched_time_ns(tune, start, &point);
+        params_clear(&point.params);
+        if (isinf(time_ns))
+            return INFINITY;
+        cost += log1p(time_ns);
+    }
+    return cost;
+}
+
+/* Each size lends its first few that may run at every size. A setting can also be the best for all sizes and lead
+ * at none, so the best few of those that were tried at every size are lent too. The tried points are sorted. */
+static void choose_lent(struct tune *tune)
+{
+    size_t places[SEARCH_LIMIT] = {0};
+    AUTO(free) double *costs = xcalloc(tune->tried.count, sizeof(*costs));
+    for (size_t i = 0; i < tune->tried.count; i++) {
+        struct tried_point *tried = &tune->tried.items[i];
+        size_t size = tune->size_of[tried->start - tune->job->points.items];
+        double cost = cost_at_all_sizes(tune, tried);
+        tried->is_lent = !isinf(cost) && places[size]++ < LENT_LEADERS;
+        costs[i] = size == 0 ? cost : NAN; /* so that a setting counts once */
+    }
+    for (size_t i = 0; i < tune->tried.count; i++) {
+        size_t better = 0;
+        for (size_t other = 0; other < tune->tried.count; other++)
+            better += costs[other] < costs[i] || (costs[other] == costs[i] && other < i);
+        tune->tried.items[i].is_lent |= isfinite(costs[i]) && better < LENT_LEADERS;
+    }
+}
+
 static void enter(struct size_finals *finals, const struct point *start, const param_list *from)
 {
     const struct tune *tune = finals->tune;
-    SCOPED(params_clear) param_list names = {0};
-    struct point point = *start;
-    point.params = (param_list){0};
-    params_set_all(&point.params, from);
-    params_set_all(&point.params, &tune_size(tune, start)->params);
-    job_point_names(tune->job, &point, &names);
-    bool is_wanted = tune_allows(tune, start, &names) && !has_failed(tune, start, &point.params);
+    struct point point;
+    move_to_size(tune, start, from, &point);
+    bool is_wanted = !isinf(searched_time_ns(tune, start, &point));
     LIST_EACH(other, finals->points)
         is_wanted &=
             other->variant != start->variant || !params_equal(&other->params, &point.params);
@@ -68,9 +121,7 @@ static void enter_with_defaults(struct size_finals *finals, const struct tuned_s
                                 const struct tried_point *tried)
 {
     LIST_EACH(start, finals->tune->job->points)
-        if (tune_size(finals->tune, start) == size &&
-            string_equal(start->variant, tried->start->variant) &&
-            string_equal(start->plugin, tried->start->plugin)) {
+        if (tune_size(finals->tune, start) == size && same_variant(start, tried->start)) {
             enter(finals, start, &tried->params);
             enter(finals, start, &start->params);
         }
@@ -85,10 +136,9 @@ static void choose_contenders(struct size_finals *finals, const struct tuned_siz
         size_t place = places[tune->size_of[tried->start - tune->job->points.items]]++;
         if (isnan(tried->time_ns))
             return;
-        if (place < LENT_LEADERS ||
-            (tune_size(tune, tried->start) == size && place < MOST_LEADERS &&
-             (place < FEWEST_LEADERS ||
-              tried->time_ns <= close_behind * size->leaders.items->estimate_ns)))
+        if (tried->is_lent || (tune_size(tune, tried->start) == size && place < MOST_LEADERS &&
+                               (place < FEWEST_LEADERS ||
+                                tried->time_ns <= close_behind * size->leaders.items->estimate_ns)))
             enter_with_defaults(finals, size, tried);
     }
 }
@@ -176,6 +226,7 @@ int tune_finals(struct tune *tune, struct error *err)
     int status = 0;
     if (tune->tried.count)
         qsort(tune->tried.items, tune->tried.count, sizeof(*tune->tried.items), fastest_first);
+    choose_lent(tune);
     for (size_t i = 0; i < tuning->sizes.count && status == 0 && !tune->paused; i++)
         status = hold_finals(tune, &tuning->sizes.items[i], &contenders[i], err);
     if (status == 0 && !tune->paused)
