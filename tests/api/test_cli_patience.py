@@ -74,6 +74,7 @@ def test_a_pattern_that_matches_nothing_is_named(cli, command):
 @pytest.mark.parametrize("flag", ["--markdown", "--junit"])
 def test_an_error_is_not_reported_over_a_file_that_is_no_report(cli, flag):
     (cli.folder / "link.c").symlink_to("one.c")
+    assert "would overwrite" in cli("gate", flag, "one.c", "link.c", *LENIENT).refusal()
     for rest in ["one.c"], ["link.c"], ["one.c", "--treshold", "1%"], ["one.c", "absent/kernel"]:
         cli("gate", flag, *rest).refusal()
         assert (cli.folder / "one.c").read_text() == kernel("one")
