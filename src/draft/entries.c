@@ -133,7 +133,7 @@ static bool splits_a_word(const struct token *name, int at)
 }
 
 /* Names are alike if they share a few letters at one end, as saxpy_simple and saxpy_unrolled do, or naive_gemm
- * and tiled_gemm. Only whole words make them more alike than that. */
+ * and tiled_gemm. A letter or two of different words, as in blur_fast and blur_fill, make them no more alike. */
 static int likeness(const struct token *a, const struct token *b)
 {
     int shortest = MIN(a->length, b->length), start = 0, end = 0;
@@ -146,11 +146,13 @@ static int likeness(const struct token *a, const struct token *b)
     bool ends_plainly = end >= 6 && strncasecmp(a->text + a->length - 6, "kernel", 6) == 0;
     if (MAX(start - 6 * starts_plainly, end - 6 * ends_plainly) < MIN(SHARED_LETTERS, shortest))
         return 0;
-    while (splits_a_word(a, start) || splits_a_word(b, start))
-        start--;
-    while (splits_a_word(a, a->length - end) || splits_a_word(b, b->length - end))
-        end--;
-    return 1 + start + end;
+    int whole_start = start, whole_end = end;
+    while (splits_a_word(a, whole_start) || splits_a_word(b, whole_start))
+        whole_start--;
+    while (splits_a_word(a, a->length - whole_end) || splits_a_word(b, b->length - whole_end))
+        whole_end--;
+    return 1 + (start - whole_start < SHARED_LETTERS ? whole_start : start) +
+           (end - whole_end < SHARED_LETTERS ? whole_end : end);
 }
 
 int entries_likeness(const struct signature *a, const struct signature *b)

@@ -396,6 +396,7 @@ def test_a_complex_number_is_two_elements(cli):
         ("blur_cpu blur_fill_host blur_fast", ["blur_cpu"]),
         ("blur_fill_host blur_cpu blur_fast", ["blur_cpu"]),
         ("fill_host_blur cpu_blur fast_blur", ["cpu_blur"]),
+        ("softmax_cpu softplus_cpu softplusfast", ["softplus_cpu"]),
     ],
 )
 def test_each_function_gets_the_reference_of_its_own_name(cli, names, references):
