@@ -30,6 +30,7 @@ static const struct field promotion_fields[] = {
     FIELD(struct promotion, plugins, LIST_OF(&codec_string), ALWAYS),
     FIELD(struct promotion, token, &codec_string),
     FIELD(struct promotion, promoted, &codec_bool),
+    FIELD(struct promotion, removed, LIST_OF(&codec_string)),
     {0},
 };
 const struct codec promotion_codec = {RECORD(struct promotion, promotion_fields)};

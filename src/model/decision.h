@@ -30,6 +30,7 @@ struct promotion {
     char *baseline, *token;
     string_list plugins;
     bool promoted;
+    string_list removed; /* the names of the plugins that left the baseline */
 };
 
 /* One plugin's part in a change of a baseline. */

@@ -133,6 +133,8 @@ static int add_candidates(struct pairing *pairing, const char *given, struct err
     SCOPED(kernel_list_clear) kernel_list candidates = {0};
     AUTO(free) char *name = spell_out_candidate(pairing->plan->catalog, given);
     TRY(catalog_find(pairing->plan->catalog, name, &candidates, err));
+    LIST_EACH(candidate, candidates)
+        pairing_prefer_own_plugin(pairing, candidate);
     bool named = names_one_kernel(name);
     LIST_EACH(candidate, candidates) {
         bool covered = name_covers(pairing->baseline_name, candidate->variant->problem) ||

@@ -12,6 +12,24 @@ static bool same_problem(const struct kernel *a, const struct kernel *b)
     return string_equal(a->variant->problem, b->variant->problem);
 }
 
+void pairing_prefer_own_plugin(struct pairing *pairing, const struct kernel *candidate)
+{
+    LIST_EACH(baseline, pairing->baselines) {
+        if (!baseline->pinned || !same_problem(baseline, candidate) ||
+            !string_equal(baseline->variant->name, candidate->variant->name))
+            continue;
+        for (size_t i = 0; i < baseline->pinned->pinned_count; i++) {
+            const struct plugin *plugin = baseline->pinned->plugins.items[i];
+            const struct variant *own = manifest_variant(
+                plugin->manifest, candidate->variant->problem, candidate->variant->name);
+            if (own && string_equal(plugin->manifest->name, candidate->plugin->manifest->name)) {
+                baseline->plugin = plugin;
+                baseline->variant = own;
+            }
+        }
+    }
+}
+
 const struct kernel *pairing_find_namesake(const struct pairing *pairing,
                                            const struct kernel *candidate, bool any_variant)
 {

@@ -21,6 +21,10 @@ struct pairing {
 /* Whether a full name is of this problem, or of every problem. */
 bool name_covers(const char *name, const char *problem);
 
+/* A copied file can leave one kernel's name in two of a baseline's plugins. This makes the name stand for the one in
+ * the candidate's own plugin. */
+void pairing_prefer_own_plugin(struct pairing *pairing, const struct kernel *candidate);
+
 /* With `any_variant`, a kernel of the same problem will do. */
 const struct kernel *pairing_find_namesake(const struct pairing *pairing,
                                            const struct kernel *candidate, bool any_variant);

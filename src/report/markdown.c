@@ -280,8 +280,11 @@ static void add_facts(struct page *page, const struct run *run)
     add_item(&page->facts, NULL, run_has_recorded_truth(run) ? recorded_truth_note : NULL);
     LIST_EACH(name, run->uncovered)
         add_item(&page->facts, *name, "not gated, although in the baseline");
-    if (run->promotion && run->promotion->promoted)
+    if (run->promotion && run->promotion->promoted) {
         add_item(&page->facts, "promoted to", run->promotion->baseline);
+        LIST_EACH(name, run->promotion->removed)
+            add_item(&page->facts, *name, "has left that baseline");
+    }
     LIST_EACH(id, run->devices) {
         const struct device_info *device = run_device(run, *id);
         add_item(&page->facts, *id, device ? device->name : NULL);

@@ -182,7 +182,8 @@ int baseline_set(struct store *store, const struct catalog *current, const char 
 /* The kernels that a plugin has, that it had under other names, and that it may remove from `before`.
  * A former name counts only until the baseline has the new one, since it may then be used again. */
 static int list_successions(struct store *store, const struct baseline *before,
-                            const struct plugin *plugin, string_list *kernels, struct error *err)
+                            const struct plugin *plugin, bool with_removals, string_list *kernels,
+                            struct error *err)
 {
     SCOPED(accepted_list_clear) accepted_list cases = {0};
     LIST_EACH(variant, plugin->manifest->variants) {
@@ -192,7 +193,8 @@ static int list_successions(struct store *store, const struct baseline *before,
         if (was)
             *LIST_ADD(*kernels) = was;
     }
-    TRY(store_read_accepted(store, plugin->id, &cases, err));
+    if (with_removals)
+        TRY(store_read_accepted(store, plugin->id, &cases, err));
     LIST_EACH(accepted, cases)
         if (accepted->deviation == DEVIATION_REMOVED &&
             has_id(&before->pinned, accepted->baseline_plugin))
@@ -208,6 +210,16 @@ static bool has_only(const struct plugin *plugin, const string_list *kernels)
             return false;
     }
     return plugin->manifest->variants.count;
+}
+
+/* Whether some plugin of the user's is neither being added nor has only these kernels. */
+static bool leaves_some_alone(const struct baseline *baseline, const string_list *kernels)
+{
+    LIST_EACH(plugin, baseline->pinned)
+        if ((*plugin)->origin > ORIGIN_LIBRARY && !has_id(&baseline->added, (*plugin)->id) &&
+            !has_only(*plugin, kernels))
+            return true;
+    return false;
 }
 
 /* It stays if another plugin needs its problems. */
@@ -230,19 +242,27 @@ static void try_to_remove(struct baseline *baseline, const struct catalog *curre
     free(without.catalog.plugins.items);
 }
 
+/* A change that only deletes a plugin has its acceptance on a version that the baseline holds already. Promoting
+ * that version is no sign that the change was merged, unless all the other plugins are promoted with it. */
 int baseline_foresee(struct store *store, const struct catalog *current,
                      const struct promotion *promotion, struct baseline **out, struct error *err)
 {
     AUTO(baseline_free) struct baseline *baseline = baseline_new(promotion->baseline);
     AUTO(baseline_free) struct baseline *before = NULL;
-    SCOPED(string_list_clear) string_list succeeded = {0};
+    SCOPED(string_list_clear) string_list surely = {0};
+    SCOPED(string_list_clear) string_list perhaps = {0};
     TRY(baseline_load(store, current, promotion->baseline, &before, err));
     TRY(add_given(store, baseline, current, &promotion->plugins, err));
-    for (size_t i = 0; i < promotion->plugins.count; i++)
-        TRY(list_successions(store, before, baseline->added.items[i], &succeeded, err));
+    for (size_t i = 0; i < promotion->plugins.count; i++) {
+        const struct plugin *plugin = baseline->added.items[i];
+        TRY(list_successions(store, before, plugin, !has_id(&before->pinned, plugin->id), &surely,
+                             err));
+        TRY(list_successions(store, before, plugin, true, &perhaps, err));
+    }
+    const string_list *succeeded = leaves_some_alone(baseline, &perhaps) ? &surely : &perhaps;
     for (size_t i = baseline->pinned.count; i--;)
         if (!has_name(&baseline->added, baseline->pinned.items[i]->manifest->name) &&
-            has_only(baseline->pinned.items[i], &succeeded))
+            has_only(baseline->pinned.items[i], succeeded))
             try_to_remove(baseline, current, i);
     TRY(check_whole(baseline, err));
     *out = STEAL(baseline);
@@ -271,9 +291,11 @@ int baseline_promote(struct store *store, const struct catalog *current, const s
     TRY(store_check_not_overtaken(store, run, &baseline->added, err));
     TRY(check_as_measured(baseline, job, err));
     run->promotion->promoted = true;
+    codec_copy(LIST_OF(&codec_string), &run->promotion->removed, &baseline->removed);
     if (store_change(store, baseline, &cause, err) == 0)
         return 0;
     run->promotion->promoted = false;
+    string_list_clear(&run->promotion->removed);
     return -1;
 }
 

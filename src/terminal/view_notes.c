@@ -79,8 +79,11 @@ void view_outcome(const struct run *run)
                    run->id);
     terminal_print(outcome_style(run), "%s", outcome_name(run));
     terminal_print(STYLE_PLAIN, "%s%s\n", run->message ? "; " : "", run->message ?: "");
-    if (run->promotion && run->promotion->promoted)
+    if (run->promotion && run->promotion->promoted) {
         terminal_print(STYLE_GOOD, "promoted to %s\n", run->promotion->baseline);
+        LIST_EACH(name, run->promotion->removed)
+            terminal_print(STYLE_PLAIN, "the plugin %s has left that baseline\n", *name);
+    }
     if (run->accepted)
         terminal_print(STYLE_PLAIN, "%s has since accepted it: %s\n", run->accepted->token,
                        run->accepted->reason);

@@ -146,6 +146,33 @@ def test_an_accepted_removal_takes_out_no_other_version(daemon):
     assert pinned(daemon) == {"new": new, "lib": later}
 
 
+def test_a_deletion_that_was_accepted_waits_until_all_the_others_are_promoted(daemon, tmp_path):
+    kept = [upload(daemon, name=name) for name in ("first", "second")]
+    promote(daemon, [*kept, upload(daemon, name="gone")])
+    failed = gate(daemon, kept, cover_all=True)
+    daemon.post(f"/runs/{failed['id']}/accept", {"reason": "gone"}).expect(200)
+    for plugin in kept:
+        assert "removed" not in try_promotion(daemon, plugin).expect(200)["promotion"]
+    assert "gone" in pinned(daemon)
+    printed = Cli(tmp_path, daemon)("promote", "main", *kept, "--iterations", 3).expect()
+    assert "the plugin gone has left" in printed and set(pinned(daemon)) == {"first", "second"}
+
+
+def test_a_kernel_that_two_plugins_hold_is_gated_against_its_own(daemon):
+    def version(name, spin_us):
+        manifest = doubling.manifest(doubling.variant("plain", spin_us=spin_us)) | {"name": name}
+        return daemon.upload(doubling.library(), manifest)["id"]
+
+    held = {name: version(name, 1) for name in ("a", "b")}
+    promote(daemon, list(held.values()))
+    for name, plugin in held.items():
+        (case,) = gate(daemon, f"twice/plain@{version(name, 2)}", budget_s=0.1)["cases"]
+        assert case["baseline_plugin"] == plugin
+    both = gate(daemon, [version(name, 2) for name in held], budget_s=0.1, cover_all=True)
+    assert {case["baseline_plugin"] for case in both["cases"]} == set(held.values())
+    assert not any(case.get("deviation") == "removed" for case in both["cases"])
+
+
 @contextlib.contextmanager
 def queue_held(daemon):
     """Nothing that is submitted meanwhile starts."""

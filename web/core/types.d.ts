@@ -159,7 +159,7 @@ interface Run {
   started_at?: string; finished_at?: string; request: Record<string, any>;
   best?: Setting; tuning?: Tuning; excluded?: number;
   uncovered?: string[]; accepted?: Acceptance; accepted_cases?: number;
-  promotion?: {baseline: string; plugins: string[]; token?: string; promoted: boolean};
+  promotion?: {baseline: string; plugins: string[]; token?: string; promoted: boolean; removed?: string[]};
   environment?: {
     host?: string; os?: string; os_kernel?: string; architecture?: string; kgauge_version?: string;
     board?: string; l4t_release?: string; power_mode?: string; devices: Device[];

@@ -80,7 +80,11 @@ async function body(visit, run) {
 /** @param {Run} run @returns {Child} */
 function stateCard(run) {
   if (isActive(run)) return h('section.card', widgets.progress(run));
-  if (run.promotion?.promoted) return widgets.callout('good', `Promoted to ${run.promotion.baseline}`, {});
+  if (run.promotion?.promoted) {
+    const {baseline, removed} = run.promotion;
+    return widgets.callout('good', `Promoted to ${baseline}`,
+      {message: removed && `These plugins left it: ${removed.join(', ')}`});
+  }
   if (!run.message || run.verdict) return null;
   return run.state === 'failed' ? widgets.callout('bad', 'This run failed', run) :
     widgets.callout('busy', `This run was ${run.state}`, run);
