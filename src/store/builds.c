@@ -1,5 +1,6 @@
 #include "store/builds.h"
 
+#include "base/digest.h"
 #include "base/folder.h"
 #include "store/db.h"
 
@@ -48,6 +49,12 @@ static int newest_first(const void *left, const void *right)
                                 : (int)(b.tv_nsec - a.tv_nsec);
 }
 
+/* The data folder may be a project's own, with other files in builds/. */
+static bool is_key(const char *name)
+{
+    return strlen(name) == DIGEST_HEX_SIZE - 1 && !name[strspn(name, "0123456789abcdef")];
+}
+
 void store_trim_builds(const struct store *store)
 {
     AUTO(free) char *folder = path_of(store, "");
@@ -56,12 +63,16 @@ void store_trim_builds(const struct store *store)
     int64_t total_bytes = 0;
     folder_list(folder, &names, &ignored);
     AUTO(free) struct kept_build *builds = xcalloc(names.count + 1, sizeof(*builds));
-    for (size_t i = 0; i < names.count; i++) {
-        builds[i].path = path_of(store, names.items[i]);
-        stat(builds[i].path, &builds[i].status);
+    size_t count = 0;
+    LIST_EACH(name, names) {
+        if (!is_key(*name))
+            continue;
+        builds[count].path = path_of(store, *name);
+        stat(builds[count].path, &builds[count].status);
+        count++;
     }
-    qsort(builds, names.count, sizeof(*builds), newest_first);
-    for (size_t i = 0; i < names.count; i++) {
+    qsort(builds, count, sizeof(*builds), newest_first);
+    for (size_t i = 0; i < count; i++) {
         total_bytes += builds[i].status.st_size;
         if (total_bytes > KEPT_BUILDS_BYTES || i >= KEPT_BUILDS_COUNT)
             unlink(builds[i].path);

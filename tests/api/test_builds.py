@@ -92,12 +92,14 @@ def test_a_damaged_product_is_compiled_again(start, damage):
 def test_the_products_that_have_gone_longest_unused_are_deleted(start):
     daemon = start()
     (daemon.data / "builds").mkdir()
-    for age, name in enumerate(["newer", "older"]):
+    newer, older, users_own = "0" * 64, "f" * 64, "release.tar"
+    for age, name in enumerate([newer, older, users_own]):
         with (daemon.data / "builds" / name).open("wb") as file:
             file.truncate(200 << 20)
         os.utime(daemon.data / "builds" / name, (1000 - age, 1000 - age))
     run(daemon, upload(daemon, ["vector_add_plain"]))
-    assert {path.name for path in products(daemon)} & {"newer", "older"} == {"newer"}
+    left = {path.name for path in products(daemon)}
+    assert left & {newer, older, users_own} == {newer, users_own}
 
 
 @pytest.mark.parametrize("by_option", [True, False])
