@@ -1,9 +1,11 @@
 #include "cli/connection.h"
 
 #include "base/file.h"
+#include "model/plugin_format.h"
 #include "terminal/terminal.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <unistd.h>
 
@@ -129,12 +131,23 @@ int print_reply(struct client *client, const char *path, struct error *err)
 
 /* The file is written in place, since it may be a device or a file that CI has made for the
  * purpose. */
+int check_holds_no_code(const char *file, struct error *err)
+{
+    bool names_code = plugin_format_of(file) >= 0 ||
+                      fnmatch("*.@(h|hh|hpp|inl)", file, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    if (names_code && access(file, F_OK) == 0)
+        return error_set(err, ERROR_INVALID,
+                         "that would overwrite the code in %s; name a file to write", file);
+    return 0;
+}
+
 int save_text(const struct text *text, const char *file, struct error *err)
 {
     if (string_equal(file, "-")) {
         terminal_print(STYLE_PLAIN, "%s", text_string(text));
         return 0;
     }
+    TRY(check_holds_no_code(file, err));
     AUTO(free) char *copy = xstrdup(file);
     TRY(folder_make(dirname(copy), 0777, err));
     SCOPED(fd_close) int fd = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

@@ -57,5 +57,7 @@ void print_as_json(const struct codec *codec, const void *value);
 int print_reply(struct client *client, const char *path, struct error *err);
 /* Copies what the daemon has at `path` to a file. The file - is standard output. */
 int save_reply(struct client *client, const char *path, const char *file, struct error *err);
-/* Writes a text to a file, which may be - too. */
+/* Refuses a path to write if code is there, as when someone takes a flag for a switch. */
+int check_holds_no_code(const char *file, struct error *err);
+/* Writes a text to a file, which may be - too, and must hold no code. */
 int save_text(const struct text *text, const char *file, struct error *err);

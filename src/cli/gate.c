@@ -98,17 +98,6 @@ static void give_up(struct submission *submission, const struct error *cause)
     save_error(cause->message, export_markdown, settings->markdown);
 }
 
-static int spare_source(const char *flag, const char *file, struct error *err)
-{
-    if (!file || !holds_something_else(file) ||
-        (plugin_format_of(file) < 0 && !names_manifest(file)))
-        return 0;
-    return error_set(
-        err, ERROR_INVALID,
-        "--%s %s would overwrite that file; the flag takes the name of the report to write", flag,
-        file);
-}
-
 static int prepare(struct submission *submission, struct error *err)
 {
     const struct gate_arguments *settings = (const struct gate_arguments *)submission;
@@ -121,8 +110,8 @@ static int prepare(struct submission *submission, struct error *err)
         (submission->no_wait || output->json || output->csv || output->samples || output->format))
         return error_set(err, ERROR_INVALID,
                          "--lines adds to the table, so it goes with no other form of output");
-    TRY(spare_source("junit", settings->junit, err));
-    TRY(spare_source("markdown", settings->markdown, err));
+    TRY(check_holds_no_code(settings->junit ?: "-", err));
+    TRY(check_holds_no_code(settings->markdown ?: "-", err));
     replace_earlier_report(export_junit, settings->junit);
     replace_earlier_report(export_markdown, settings->markdown);
     cJSON_AddStringToObject(submission->request, "baseline", settings->baseline ?: source_truth(&submission->source) ?: "main");

@@ -84,8 +84,10 @@ static int write_draft(const struct init_arguments *settings, const struct plugi
     }
     if (plugin_format_of(path) >= 0)
         return error_set(err, ERROR_INVALID, "--output %s would replace code; name a .json", path);
-    if (!settings->force &&
-        (access(path, F_OK) == 0 || (file->manifest.length && !settings->output)))
+    TRY(check_holds_no_code(path, err));
+    if (!settings->force && settings->output && access(path, F_OK) == 0)
+        return error_set(err, ERROR_CONFLICT, "%s exists already; --force replaces it", path);
+    if (!settings->force && !settings->output && (access(path, F_OK) == 0 || file->manifest.length))
         return error_set(err, ERROR_CONFLICT,
                          "%s has a manifest already; --force writes %s, and --output - prints it",
                          file->path, path);

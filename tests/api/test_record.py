@@ -325,6 +325,12 @@ def test_bad_usage_is_refused(tmp_path, arguments, fault):
     assert fault in Cli(tmp_path)("record", *arguments).refusal()
 
 
+@pytest.mark.parametrize("name", ["train.py", "common.h"])
+def test_the_list_is_not_written_over_code(cli, name):
+    assert "would overwrite" in cli("record", "--list", cli.write(name, "mine"), "--", "true").err
+    assert (cli.folder / name).read_text() == "mine"
+
+
 def test_a_program_that_is_missing_or_launches_nothing_leaves_no_folder(cli):
     assert "cannot run ./absent" in cli("record", "--", "./absent").refusal()
     assert "launched no kernel" in cli("record", "--", "true").err
