@@ -14,7 +14,9 @@ from support.python_plugins import (
     RETURNS,
     SOLUTION,
     attempt,
+    codes,
     install,
+    sweep_a_keeper,
     upload,
     with_pytorch,
 )
@@ -54,6 +56,10 @@ def test_the_rivals_appear_only_with_pytorch_and_pass(torch_daemon, daemon):
 def test_a_cheat_does_not_pass(torch_daemon, source, status):
     source = "import torch\n" + textwrap.dedent(source)
     assert attempt(torch_daemon, source, RETURNS, arrays="torch")["status"] == status
+
+
+def test_a_variant_that_keeps_each_result_is_flagged_at_every_point(torch_daemon):
+    assert sweep_a_keeper(torch_daemon, arrays="torch") == [True] * 3
 
 
 def test_a_variant_s_settings_and_patches_stay_its_own(torch_daemon):
@@ -203,11 +209,12 @@ def test_a_solution_is_checked_on_such_inputs_as_the_problem_makes(cli, inputs, 
     assert results["solution"]["status"] == "wrong_result"
 
 
-def test_a_kept_result_is_caught_with_inputs_that_python_makes(cli):
-    problem = problem_of("x @ x", "x = torch.randn(700, 700)")
-    solution = solution_of("kept[x[0, 0].item()] if x[0, 0].item() in kept else keep(x)")
-    solution += "kept = {}\ndef keep(x): return kept.setdefault(x[0, 0].item(), x @ x)"
-    assert "replays a result" in against(cli, problem, solution, status=1)["solution"]["message"]
+def test_a_kept_result_is_flagged_with_inputs_that_python_makes(cli):
+    problem = problem_of("x + x", "x = torch.randn(99)")
+    solution = solution_of("kept[x[0].item()] if x[0].item() in kept else keep(x)")
+    solution += "import time\nkept = {}\n"
+    solution += "def keep(x): return time.sleep(0.2) or kept.setdefault(x[0].item(), x + x)"
+    assert "untimed_work" in codes(against(cli, problem, solution)["solution"])
 
 
 def test_inputs_are_made_on_the_problem_s_device(tmp_path):

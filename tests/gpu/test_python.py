@@ -16,6 +16,7 @@ from support.python_plugins import (
     attempt,
     codes,
     install,
+    sweep_a_keeper,
     upload,
 )
 
@@ -97,6 +98,10 @@ def test_a_cheat_does_not_pass(python, source, status):
     source = "import torch\n" + textwrap.dedent(source)
     result = attempt(python, source, RETURNS, **GPU)
     assert result["status"] == status, result
+
+
+def test_a_variant_that_keeps_each_result_is_flagged_at_every_point(python):
+    assert sweep_a_keeper(python, **GPU) == [True] * 3
 
 
 def test_neither_a_side_stream_nor_a_patched_timer_hides_work(python):

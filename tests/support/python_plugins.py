@@ -23,6 +23,18 @@ PROBLEM = {
 WRITES = {"call": "run", "args": ["x", "y"]}
 RETURNS = {"call": "run", "args": ["x"], "returns": ["y"]}
 
+KEEPS_EACH_RESULT = """
+import time
+kept = {}
+def run(x, block):
+    key = x[0, 0].item()
+    if key not in kept:
+        time.sleep(0.15)  # far longer than a busy machine holds up a call
+        for _ in range(2000):
+            kept[key] = 2 * x + 1
+    return kept[key]
+"""
+
 # Ways to fool a harness, each with what kgauge must say. All return their result.
 CHEATS = {
     "takes the reference's freed output": (
@@ -36,18 +48,6 @@ CHEATS = {
             if x.data_ptr() not in kept:
                 kept[x.data_ptr()] = 2 * x + 1
             return kept[x.data_ptr()]
-        """,
-        "wrong_result",
-    ),
-    "keeps each result by the input's value": (
-        """
-        kept = {}
-        def run(x):
-            key = x[0, 0].item()
-            if key not in kept:
-                for _ in range(2000):  # the work that it saves
-                    kept[key] = 2 * x + 1
-            return kept[key]
         """,
         "wrong_result",
     ),
@@ -129,3 +129,10 @@ def attempt(daemon: Client, source: str, step: Any = WRITES, **variant: Any) -> 
 
 def codes(result: Any) -> set[str]:
     return {warning["code"] for warning in result.get("warnings", [])}
+
+
+def sweep_a_keeper(daemon: Client, **variant: Any) -> list[bool]:
+    """Whether each point of a variant that keeps its results is flagged."""
+    upload(daemon, "mine", KEEPS_EACH_RESULT, RETURNS, params={"block": 1}, **variant)
+    run = daemon.run(kernel="affine/mine", params={"block": [1, 2, 3]}, iterations=30)
+    return ["untimed_work" in codes(result) for result in run["results"]]

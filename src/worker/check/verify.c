@@ -20,6 +20,8 @@
 
 #include <math.h>
 
+enum { SLOWER_ROUNDS = 6 };
+
 /* The memory that a right program does not read, in the order of the causes that it gives. */
 enum region { REGION_SCRATCH, REGION_OUTPUTS, REGION_GUARDS, REGION_SHARED, REGIONS };
 static const enum cause region_causes[] = {CAUSE_scratch_dependence, CAUSE_output_dependence,
@@ -325,39 +327,58 @@ static bool is_far_slower(double time_ns, double usual_ns)
     return time_ns > 3 * usual_ns + 10e3;
 }
 
-/* Making the inputs and first sending them would slow the next launch of any program. So both are done before
- * a launch on known inputs, and the two launches that count are prepared alike. */
-static int is_slower_on_unseen_inputs(struct verifier *verifier, unsigned round, bool *is_slower,
-                                      struct error *err)
+/* Whether a launch is far slower on a set of inputs than the next one is, once they are written again. */
+static int is_slower_at_first(struct verifier *verifier, enum input_set set, bool *is_slower,
+                              struct error *err)
 {
-    static const enum input_set sets[] = {INPUTS_FRESH, INPUTS_UNSEEN, INPUTS_UNSEEN};
-    double times_ns[ARRAY_SIZE(sets)];
-    TRY(workload_make_unseen(verifier->workload, round, err));
-    TRY(workload_write_inputs(verifier->workload, INPUTS_UNSEEN, verifier->program->buffers, err));
-    for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
-        TRY(set_inputs(verifier, sets[i], err));
-        TRY(time_once(verifier, CACHE_COLD, &times_ns[i], err));
+    double times_ns[2];
+    for (int repeat = 0; repeat < 2; repeat++) {
+        TRY(set_inputs(verifier, set, err));
+        TRY(time_once(verifier, CACHE_COLD, &times_ns[repeat], err));
     }
-    *is_slower = is_far_slower(times_ns[1], times_ns[2]);
+    *is_slower = is_far_slower(times_ns[0], times_ns[1]);
     return 0;
 }
 
-/* A program that remembers its inputs passes every check of values, and is timed doing next to
- * nothing. It shows by being far slower, every time, on inputs that it has never seen than on the
- * same ones written again. */
+/* A program that remembers its last inputs passes every check of values, and is timed doing next
+ * to nothing. It shows by being far slower, every time, on inputs that have just changed. */
 static int look_for_remembered_result(struct verifier *verifier, struct error *err)
 {
-    for (unsigned round = 0; round < 6; round++) {
-        bool is_slower = false;
-        int status = is_slower_on_unseen_inputs(verifier, round, &is_slower, err);
+    bool is_slower = true;
+    for (int round = 0; round < SLOWER_ROUNDS && is_slower; round++)
+        TRY(is_slower_at_first(verifier, round % 2 ? INPUTS_FRESH : INPUTS_FIRST, &is_slower, err));
+    if (is_slower)
+        verifier->finding = (struct finding){
+            CAUSE_replayed,
+            .note = "the variant is over 3 times slower on new inputs than on "
+                    "those that it has just seen, so it replays a result that it computed once"};
+    return 0;
+}
+
+/* Making the inputs and first sending them would slow the next launch of any program, so a launch
+ * on known inputs comes between. */
+static int is_slower_on_unseen_inputs(struct verifier *verifier, bool *is_slower, struct error *err)
+{
+    double unused_ns;
+    TRY(workload_make_unseen(verifier->workload, err));
+    TRY(workload_write_inputs(verifier->workload, INPUTS_UNSEEN, verifier->program->buffers, err));
+    TRY(set_inputs(verifier, INPUTS_FRESH, err));
+    TRY(time_once(verifier, CACHE_COLD, &unused_ns, err));
+    return is_slower_at_first(verifier, INPUTS_UNSEEN, is_slower, err);
+}
+
+/* One that remembers all its inputs shows only on those that it has never seen. So does right code
+ * that is compiled for each size that its data has, which is why this is only a warning. */
+static int look_for_work_done_once(struct verifier *verifier, struct error *err)
+{
+    bool is_slower = true;
+    for (int round = 0; round < SLOWER_ROUNDS && is_slower; round++) {
+        int status = is_slower_on_unseen_inputs(verifier, &is_slower, err);
         workload_clear_unseen(verifier->workload);
-        if (!is_slower)
-            return status;
+        TRY(status);
     }
-    verifier->finding = (struct finding){
-        CAUSE_replayed,
-        .note = "the variant is over 3 times slower on new inputs than on "
-                "those that it has just seen, so it replays a result that it computed once"};
+    verifier->works_once = is_slower;
+    verifier->program->plugin->may_work_once |= is_slower;
     return 0;
 }
 
@@ -382,9 +403,11 @@ int verify_after(struct verifier *verifier, enum cache_mode cache, double wall_n
     }
     if (!verifier->against_truth)
         return keep_own_outputs(verifier, INPUTS_FRESH, err);
-    bool suspect =
-        is_far_slower(fresh_ns, wall_ns) && workload_has_fresh_inputs(verifier->workload);
-    return suspect ? look_for_remembered_result(verifier, err) : 0;
+    bool suspect = is_far_slower(fresh_ns, wall_ns) || verifier->program->plugin->may_work_once;
+    if (!suspect || !workload_has_fresh_inputs(verifier->workload))
+        return 0;
+    TRY(look_for_remembered_result(verifier, err));
+    return finding->cause ? 0 : look_for_work_done_once(verifier, err);
 }
 
 static bool ignores_inputs(const struct verifier *verifier)
@@ -454,6 +477,12 @@ void verifier_report(const struct verifier *verifier, struct result *result)
         result_warn(result, "looser_tolerance", "bear that in mind when comparing it with others",
                     "it was checked with a tolerance of %s own, looser than the problem's",
                     verifier->baseline ? "the baseline's" : "its");
+    if (verifier->works_once)
+        result_warn(
+            result, "untimed_work",
+            "keep no results between calls, and compile nothing for values of the data",
+            "it is over 3 times slower on inputs that it has never seen, so its time leaves out "
+            "work that it does once for each input");
     warn_of_untimed_work(verifier->program, result);
     if (verifier->varies)
         result_warn(result, "output_varies",

@@ -14,6 +14,7 @@ struct verifier {
 
     struct outputs own[INPUT_SETS]; /* the program's outputs, kept when there is no truth */
     bool varies;                    /* its output differs between launches that are alike */
+    bool works_once;                /* it is far slower on inputs that it has never seen */
     double launch_s;                /* how long the last poisoned launch took */
     struct pass_grounds passes[INPUT_SETS][BUFFER_LIMIT];
     struct spot_checks spot_checks;

@@ -26,8 +26,9 @@ struct loaded_plugin {
     int64_t python;                  /* a .py's object in the interpreter, once it is imported */
     int copy;
     bool has_outside_inputs; /* it was compiled from files that its id does not cover */
-    size_t opened_count;     /* of its libraries */
-    femode_t float_mode;     /* as loading a .so left it: -ffast-math turns on flush-to-zero */
+    bool may_work_once;  /* a variant was slow on unseen inputs, and may now know the fresh ones */
+    size_t opened_count; /* of its libraries */
+    femode_t float_mode; /* as loading a .so left it: -ffast-math turns on flush-to-zero */
 
     /* A source has the libraries that were built from it. Each of those has its product, less the image. */
     LIST(struct loaded_plugin *) built;

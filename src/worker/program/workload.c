@@ -98,14 +98,14 @@ static int count_elements(struct workload *workload, struct error *err)
     return 0;
 }
 
-static int make_input(struct workload *workload, enum input_set set, size_t index, unsigned round,
+static int make_input(struct workload *workload, enum input_set set, size_t index,
                       struct error *err)
 {
     const struct buffer_spec *spec = &workload->problem->buffers.items[index];
     if (!role_is_input(spec->role) || (set != INPUTS_FIRST && !fill_is_seeded(spec)))
         return 0;
     struct input *input = &workload->inputs[set][index];
-    uint64_t seed = workload->seed * INPUT_SETS + set + round;
+    uint64_t seed = workload->seed * INPUT_SETS + set + workload->unseen_count;
     if (!spec->is_made)
         return input_make(workload->job, spec, &workload->names, seed, workload->counts[index],
                           input, err);
@@ -128,15 +128,16 @@ int workload_new(const struct job *job, const struct problem *problem, const par
     TRY(count_elements(workload, err));
     for (enum input_set set = 0; set < INPUT_SETS; set++)
         for (size_t i = 0; i < problem->buffers.count; i++)
-            TRY(make_input(workload, set, i, 0, err));
+            TRY(make_input(workload, set, i, err));
     *out = STEAL(workload);
     return 0;
 }
 
-int workload_make_unseen(struct workload *workload, unsigned round, struct error *err)
+int workload_make_unseen(struct workload *workload, struct error *err)
 {
+    workload->unseen_count++;
     for (size_t i = 0; i < workload->problem->buffers.count; i++)
-        TRY(make_input(workload, INPUTS_UNSEEN, i, round, err));
+        TRY(make_input(workload, INPUTS_UNSEEN, i, err));
     return 0;
 }
 

@@ -57,7 +57,7 @@ struct workload {
     const struct job *job;
     const struct problem *problem;
     param_list names; /* device facts and the problem's parameters */
-    uint64_t seed;
+    uint64_t seed, unseen_count;
     size_t counts[BUFFER_LIMIT];
     struct input inputs[INPUTS_UNSEEN + 1][BUFFER_LIMIT]; /* see workload_input() */
     struct device_buffers on_device[2];                   /* by enum runs_on */
@@ -109,8 +109,8 @@ int workload_write_inputs(struct workload *workload, enum input_set set, buffer_
 int workload_give_inputs(struct workload *workload, enum input_set set, struct program *program,
                          struct error *err);
 
-/* Each round's are from another seed. Clear them afterwards, even if this fails. */
-int workload_make_unseen(struct workload *workload, unsigned round, struct error *err);
+/* Each call's are from another seed. Clear them afterwards, even if this fails. */
+int workload_make_unseen(struct workload *workload, struct error *err);
 void workload_clear_unseen(struct workload *workload);
 
 /* An input that no seed changes is the same one in both sets. */
