@@ -100,6 +100,7 @@ def test_the_products_that_have_gone_longest_unused_are_deleted(start):
     run(daemon, upload(daemon, ["vector_add_plain"]))
     left = {path.name for path in products(daemon)}
     assert left & {newer, older, users_own} == {newer, users_own}
+    assert {len(name) for name in left - {newer, users_own}} == {len(newer)}
 
 
 @pytest.mark.parametrize("by_option", [True, False])
