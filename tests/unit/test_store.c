@@ -138,7 +138,7 @@ static void test_8192_builds_are_kept_at_most(void **state)
     SCOPED(string_list_clear) string_list names = {0};
     assert_succeeds(folder_make(folder, 0700, &err));
     for (int i = 0; i < 8193; i++) {
-        AUTO(free) char *path = xasprintf("%s/%d", folder, i);
+        AUTO(free) char *path = xasprintf("%s/%064d", folder, i);
         assert_int_equal(link(fixture->source, path), 0);
     }
     store_trim_builds(fixture->store);
