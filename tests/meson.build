@@ -21,7 +21,6 @@ unit_tests = [
   'power',
   'search',
   'self_test',
-  'signature',
   'stopping',
   'store',
   'summary',
@@ -30,6 +29,9 @@ unit_tests = [
   'timing_warnings',
   'variables',
 ]
+if have_cuda
+  unit_tests += 'signature'
+endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 foreach name : cmocka.found() ? unit_tests : []
