@@ -107,6 +107,14 @@ def test_a_wrong_solution_fails(cli, change, status, words):
     assert words in result["message"]
 
 
+def test_a_scalar_returned_as_an_array_has_the_wrong_shape(cli):
+    problem = MODEL.replace(" * scale", ".sum()")
+    right, wrong = (SOLUTION.replace(" * scale", ".sum()" + end) for end in ("", "[None]"))
+    assert against(cli, problem, right)["solution"]["status"] == "ok"
+    result = against(cli, problem, wrong, status=1)["solution"]
+    assert "shape [1], and that buffer's is []" in result["message"]
+
+
 def test_a_tolerance_of_zero_is_not_taken_for_the_default(cli):
     close = SOLUTION.replace("* scale", "* scale * 1.00001")
     assert against(cli, MODEL, close)["solution"]["status"] == "ok"

@@ -33,6 +33,10 @@ class Buffer:
     shape: list[int] | None = None
     is_bool: bool = False
 
+    @property
+    def dimensions(self) -> list[int]:
+        return [self.count] if self.shape is None else self.shape
+
     def holds(self, address: int) -> bool:
         return self.address <= address < self.address + self.size
 

@@ -66,8 +66,7 @@ class Program:
 
     def view(self, buffer: Buffer) -> Any:
         """A new one each time, since a function may change its shape, or know it again."""
-        shape = [buffer.count] if buffer.shape is None else buffer.shape
-        return self.flat(buffer, self.facts.library).reshape(shape)
+        return self.flat(buffer, self.facts.library).reshape(buffer.dimensions)
 
     def make_argument(self, argument: dict[str, Any]) -> Any:
         match argument:
@@ -213,11 +212,11 @@ class Program:
         if buffer.has_length:
             fits = count <= buffer.count
         else:
-            fits = count == buffer.count and (count == 1 or buffer.shape in (None, shape))
+            fits = count == buffer.count and (not shape or buffer.shape in (None, shape))
         if not fits:
             raise PluginError(
                 f"{subject} an array of shape {shape}, "
-                f"and that buffer's is {buffer.shape or [buffer.count]}"
+                f"and that buffer's is {buffer.dimensions}"
             )
 
     def copy(self, subject: str, value: Any, buffer: Buffer) -> None:
