@@ -296,3 +296,13 @@ int plugin_check_not_rejected(const struct plugin *plugin, struct error *err)
                          plugin->manifest->name, plugin->rejected);
     return 0;
 }
+
+int plugin_check_names_differ(const struct plugin *a, const struct plugin *b, struct error *err)
+{
+    if (!string_equal(a->manifest->name, b->manifest->name))
+        return 0;
+    return error_set(err, ERROR_INVALID,
+                     "a baseline takes one version of %s, not two; %s (%.12s) and %s (%.12s) both "
+                     "have that name",
+                     a->manifest->name, a->filename, a->id, b->filename, b->id);
+}

@@ -50,3 +50,6 @@ bool manifest_from_comment(enum plugin_format format, const char *source, struct
 
 /* Fails with the reason if it was rejected. */
 int plugin_check_not_rejected(const struct plugin *plugin, struct error *err);
+
+/* Fails unless one baseline could hold both. */
+int plugin_check_names_differ(const struct plugin *a, const struct plugin *b, struct error *err);

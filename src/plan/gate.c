@@ -161,8 +161,18 @@ static int check_names_version(const struct request *request, const char *name, 
                      name, name);
 }
 
-/* All are read before any is used, since the list moves as it grows. */
-static int read_accepted(struct pairing *pairing, struct error *err)
+/* With `cover_all`, the candidates stand for the next baseline. Two files with one plugin's name
+ * would otherwise pass, and then could not be promoted. */
+static int check_promotable(const kernel_list *candidates, const struct kernel *candidate,
+                            struct error *err)
+{
+    for (const struct kernel *earlier = candidates->items; earlier < candidate; earlier++)
+        TRY(plugin_check_names_differ(earlier->plugin, candidate->plugin, err));
+    return 0;
+}
+
+/* All acceptances are read before any is used, since their list moves as it grows. */
+static int survey_candidates(struct pairing *pairing, struct error *err)
 {
     const struct catalog *catalog = pairing->plan->catalog;
     SCOPED(kernel_list_clear) kernel_list candidates = {0};
@@ -172,11 +182,16 @@ static int read_accepted(struct pairing *pairing, struct error *err)
         TRY(check_names_version(pairing->plan->request, name, err));
         TRY(catalog_find(catalog, name, &candidates, err));
     }
-    LIST_EACH(candidate, candidates)
-        string_list_add_once(&ids, candidate->plugin->id);
+    LIST_EACH(candidate, candidates) {
+        const char *id = candidate->plugin->id;
+        if (string_list_has(&ids, id))
+            continue;
+        *LIST_ADD(ids) = xstrdup(id);
+        if (pairing->request->cover_all)
+            TRY(check_promotable(&candidates, candidate, err));
+        TRY(catalog->find_accepted(catalog->context, id, &pairing->plan->accepted, err));
+    }
     pairing->blamed = coverage_choose_blamed(pairing, &candidates);
-    LIST_EACH(id, ids)
-        TRY(catalog->find_accepted(catalog->context, *id, &pairing->plan->accepted, err));
     return 0;
 }
 
@@ -218,7 +233,7 @@ int plan_gate(struct plan *plan, struct error *err)
         return error_prefix(err, "baseline");
     if (add_more_baselines(&pairing, err) < 0)
         return error_prefix(err, "more_baselines");
-    if (read_accepted(&pairing, err) < 0)
+    if (survey_candidates(&pairing, err) < 0)
         return error_prefix(err, "candidate");
     LIST_EACH(name, pairing.request->candidate)
         if (add_candidates(&pairing, *name, err) < 0)

@@ -50,9 +50,8 @@ static int add_by_id(struct store *store, const char *id, plugin_list *plugins, 
 {
     AUTO(plugin_free) struct plugin *plugin = NULL;
     TRY(store_find_plugin(store, id, &plugin, err));
-    if (has_name(plugins, plugin->manifest->name))
-        return error_set(err, ERROR_INVALID, "a baseline takes one version of %s, not two",
-                         plugin->manifest->name);
+    LIST_EACH(earlier, *plugins)
+        TRY(plugin_check_names_differ(*earlier, plugin, err));
     *LIST_ADD(*plugins) = STEAL(plugin);
     return 0;
 }

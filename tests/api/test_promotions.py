@@ -5,7 +5,7 @@ import contextlib
 from support import doubling
 from support.cli import Cli
 from support.doubling import QUICK, until
-from support.versions import SLOW, WRONG, gate, promote, upload, variant
+from support.versions import SLOW, WRONG, gate, promote, try_gate, upload, variant
 
 CHECKED = {"truth": variant("truth"), "plain": variant()}
 
@@ -171,6 +171,20 @@ def test_a_kernel_that_two_plugins_hold_is_gated_against_its_own(daemon):
     both = gate(daemon, [version(name, 2) for name in held], budget_s=0.1, cover_all=True)
     assert {case["baseline_plugin"] for case in both["cases"]} == set(held.values())
     assert not any(case.get("deviation") == "removed" for case in both["cases"])
+
+
+def test_a_gate_of_everything_refuses_what_could_not_be_promoted(daemon):
+    original, copy = upload(daemon), upload(daemon, copied=variant())
+    promote(daemon, original)
+    refusals = (
+        try_gate(daemon, [original, copy], allow_new=True, cover_all=True),
+        try_promotion(daemon, [original, copy]),
+    )
+    for refusal in refusals:
+        detail = refusal.problem(422)
+        assert "one version of lib" in detail and original[:12] in detail and copy[:12] in detail
+    assert gate(daemon, [original, original], cover_all=True)["verdict"] == "pass"
+    try_gate(daemon, [original, copy], allow_new=True).expect(200, 409)
 
 
 @contextlib.contextmanager
