@@ -49,14 +49,18 @@ static void move_to_size(const struct tune *tune, const struct point *start, con
     params_set_all(&point->params, &tune_size(tune, start)->params);
 }
 
-/* It is infinite if the point failed or is excluded, and NaN if it was not tried. */
+/* It is infinite if the point failed or is excluded, and NaN if it was not tried. After a pause, a
+ * point that passed the search and failed among the leaders is listed twice, and the failure decides. */
 static double searched_time_ns(const struct tune *tune, const struct point *start,
                                const struct point *point)
 {
     SCOPED(params_clear) param_list names = {0};
+    double time_ns = NAN;
     LIST_EACH(tried, tune->tried)
         if (tried->start == start && params_equal(&tried->params, &point->params))
-            return fmin(tried->time_ns, INFINITY);
+            time_ns = fmax(time_ns, fmin(tried->time_ns, INFINITY));
+    if (!isnan(time_ns))
+        return time_ns;
     job_point_names(tune->job, point, &names);
     return tune_allows(tune, start, &names) ? NAN : INFINITY;
 }
