@@ -12,7 +12,7 @@ import pytest
 
 from support import Daemon, suites
 from support.cli import Cli
-from support.doubling import processes
+from support.doubling import QUICK, processes, until
 from support.python_plugins import RETURNS, WRITES, attempt, codes, install, upload
 
 RIGHT = "def run(x, y): y[...] = 2 * x + 1"
@@ -210,6 +210,48 @@ def test_a_returned_view_is_flagged(python):
     result = attempt(python, "def run(x): return (2 * x + 1).T.copy().T", RETURNS)
     assert passes(result)
     assert "returns_view" in codes(result)
+
+
+def test_slow_compiling_for_each_input_is_flagged_within_the_deadline(python):
+    source = """
+    import time
+    compiled = set()
+    def run(x):
+        if x[0, 0] not in compiled:
+            time.sleep(3)
+            compiled.add(x[0, 0])
+        return 2 * x + 1
+    """
+    upload(python, "mine", source, RETURNS)
+    result = python.result(kernel="affine/mine", iterations=10, timeout_s=20)
+    assert result["status"] == "ok" and "untimed_work" in codes(result), result
+
+
+def test_a_leader_that_failed_once_does_not_win_after_a_pause(python, tmp_path):
+    """The fastest fails on its second turn. The others then wait until the pause is due."""
+    source = f"""
+    import time
+    from pathlib import Path
+    turns, failed, due = (Path({str(tmp_path)!r}, name) for name in ("turns", "failed", "due"))
+    def run(x, block):
+        if not turns.read_text().endswith(str(block)):
+            turns.write_text(turns.read_text() + str(block))
+        if turns.read_text().count("1") == 2 and not failed.exists():
+            failed.touch()
+            raise RuntimeError("a race")
+        while failed.exists() and not due.exists():
+            time.sleep(0.01)
+        time.sleep(0.01 * (block - 1))
+        return 2 * x + 1
+    """
+    (tmp_path / "turns").touch()
+    upload(python, "mine", source, RETURNS, params={"block": 2})
+    tune = python.submit(kind="tune", kernel="affine/mine", params={"block": [1, 2, 3]}, **QUICK)
+    until((tmp_path / "failed").exists)
+    python.submit(kernel="affine/truth", priority=1, **QUICK)
+    (tmp_path / "due").touch()
+    run = python.wait(tune["id"])
+    assert run["counts"]["error"] == 1 and run["best"]["params"]["block"] != 1
 
 
 def test_a_patched_timer_is_flagged_and_changes_nothing(python):

@@ -215,8 +215,7 @@ class Program:
             fits = count == buffer.count and (not shape or buffer.shape in (None, shape))
         if not fits:
             raise PluginError(
-                f"{subject} an array of shape {shape}, "
-                f"and that buffer's is {buffer.dimensions}"
+                f"{subject} an array of shape {shape}, and that buffer's is {buffer.dimensions}"
             )
 
     def copy(self, subject: str, value: Any, buffer: Buffer) -> None:

@@ -368,14 +368,23 @@ static int is_slower_on_unseen_inputs(struct verifier *verifier, bool *is_slower
 }
 
 /* One that remembers all its inputs shows only on those that it has never seen. So does right code
- * that is compiled for each size that its data has, which is why this is only a warning. */
-static int look_for_work_done_once(struct verifier *verifier, struct error *err)
+ * that is compiled for each size that its data has, which is why this is only a warning. A warning
+ * must not cost the result, so the rounds keep to a tenth of the deadline, and need room in memory.
+ * If not even one fits in that time, the launch on the fresh inputs decides. */
+static int look_for_work_done_once(struct verifier *verifier, double fresh_ns, double wall_ns,
+                                   struct error *err)
 {
-    bool is_slower = true;
-    for (int round = 0; round < SLOWER_ROUNDS && is_slower; round++) {
+    bool is_slower = is_far_slower(fresh_ns, wall_ns);
+    double left_s = verifier->workload->job->options.timeout_s / 10, round_s = fresh_ns / 1e9;
+    for (int round = 0; round < SLOWER_ROUNDS && (!round || is_slower) && round_s < left_s;
+         round++) {
+        int64_t start_ns = clock_now_ns();
         int status = is_slower_on_unseen_inputs(verifier, &is_slower, err);
         workload_clear_unseen(verifier->workload);
-        TRY(status);
+        if (status < 0)
+            return err->kind == ERROR_TOO_LARGE ? 0 : -1;
+        round_s = clock_seconds_since(start_ns);
+        left_s -= round_s;
     }
     verifier->works_once = is_slower;
     verifier->program->plugin->may_work_once |= is_slower;
@@ -407,7 +416,7 @@ int verify_after(struct verifier *verifier, enum cache_mode cache, double wall_n
     if (!suspect || !workload_has_fresh_inputs(verifier->workload))
         return 0;
     TRY(look_for_remembered_result(verifier, err));
-    return finding->cause ? 0 : look_for_work_done_once(verifier, err);
+    return finding->cause ? 0 : look_for_work_done_once(verifier, fresh_ns, wall_ns, err);
 }
 
 static bool ignores_inputs(const struct verifier *verifier)
