@@ -129,8 +129,6 @@ int print_reply(struct client *client, const char *path, struct error *err)
     return 0;
 }
 
-/* The file is written in place, since it may be a device or a file that CI has made for the
- * purpose. */
 int check_holds_no_code(const char *file, struct error *err)
 {
     bool names_code = plugin_format_of(file) >= 0 ||
@@ -141,6 +139,8 @@ int check_holds_no_code(const char *file, struct error *err)
     return 0;
 }
 
+/* The file is written in place, since it may be a device or a file that CI has made for the
+ * purpose. */
 int save_text(const struct text *text, const char *file, struct error *err)
 {
     if (string_equal(file, "-")) {

@@ -178,13 +178,11 @@ int baseline_set(struct store *store, const struct catalog *current, const char 
     return store_change(store, baseline, cause, err);
 }
 
-/* The kernels that a plugin has, that it had under other names, and that it may remove from `before`.
+/* The kernels that a plugin has, and that it had under other names.
  * A former name counts only until the baseline has the new one, since it may then be used again. */
-static int list_successions(struct store *store, const struct baseline *before,
-                            const struct plugin *plugin, bool with_removals, string_list *kernels,
-                            struct error *err)
+static void list_successions(const struct baseline *before, const struct plugin *plugin,
+                             string_list *kernels)
 {
-    SCOPED(accepted_list_clear) accepted_list cases = {0};
     LIST_EACH(variant, plugin->manifest->variants) {
         bool is_known = catalog_kernel(&before->catalog, variant->problem, variant->name).variant;
         char *was = is_known ? NULL : manifest_former_name(plugin->manifest, variant);
@@ -192,8 +190,14 @@ static int list_successions(struct store *store, const struct baseline *before,
         if (was)
             *LIST_ADD(*kernels) = was;
     }
-    if (with_removals)
-        TRY(store_read_accepted(store, plugin->id, &cases, err));
+}
+
+/* The kernels that a plugin may remove from `before`. */
+static int list_removals(struct store *store, const struct baseline *before,
+                         const struct plugin *plugin, string_list *kernels, struct error *err)
+{
+    SCOPED(accepted_list_clear) accepted_list cases = {0};
+    TRY(store_read_accepted(store, plugin->id, &cases, err));
     LIST_EACH(accepted, cases)
         if (accepted->deviation == DEVIATION_REMOVED &&
             has_id(&before->pinned, accepted->baseline_plugin))
@@ -254,10 +258,12 @@ int baseline_foresee(struct store *store, const struct catalog *current,
     TRY(add_given(store, baseline, current, &promotion->plugins, err));
     for (size_t i = 0; i < promotion->plugins.count; i++) {
         const struct plugin *plugin = baseline->added.items[i];
-        TRY(list_successions(store, before, plugin, !has_id(&before->pinned, plugin->id), &surely,
-                             err));
-        TRY(list_successions(store, before, plugin, true, &perhaps, err));
+        bool is_unchanged = has_id(&before->pinned, plugin->id);
+        list_successions(before, plugin, &surely);
+        TRY(list_removals(store, before, plugin, is_unchanged ? &perhaps : &surely, err));
     }
+    LIST_EACH(kernel, surely)
+        *LIST_ADD(perhaps) = xstrdup(*kernel);
     const string_list *succeeded = leaves_some_alone(baseline, &perhaps) ? &surely : &perhaps;
     for (size_t i = baseline->pinned.count; i--;)
         if (!has_name(&baseline->added, baseline->pinned.items[i]->manifest->name) &&
