@@ -150,7 +150,8 @@ def test_several_sizes_have_their_own_winners_and_one_for_all(daemon):
 
 def test_the_best_for_all_sizes_need_not_lead_at_any(daemon):
     """At each size, three settings are quicker than x=3, and they are slow at the other."""
-    install(daemon, variant("x == 3 ? 60 : (x < 3) == (n == 2) ? 10 : 8000"))
+    # It may get only three samples, so its lead must outlast a preemption in one of them.
+    install(daemon, variant("x == 3 ? 26 : (x < 3) == (n == 2) ? 20 : 16000"))
     run = daemon.run(**request(params={"x": list(range(7)), "n": [2, 3]}))
     assert run["best"]["params"]["x"] == 3
 

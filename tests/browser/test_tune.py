@@ -25,7 +25,8 @@ def rows(card):
 
 
 def test_the_form_starts_a_tune_and_its_page_shows_what_was_found(daemon, new_tab):
-    doubling.install(daemon, variant(act=f"a == 1 ? {ACT['wrong']} : 0"))
+    spin = "a == 3 ? 300 : 16000 - 2000 * a"  # so that `a` matters more than a preemption does
+    doubling.install(daemon, variant(spin=spin, act=f"a == 1 ? {ACT['wrong']} : 0"))
     tab = new_tab(daemon.url + "/")
     tab.go("new?problem=twice&iterations=5&warmup=0&cache=hot&precision=50")
     tab.button("Tune").click()
