@@ -283,9 +283,10 @@ def test_what_a_killed_command_leaves_is_no_recording_and_is_cleared(cli):
 
 
 def test_a_full_disk_costs_only_the_launch_that_does_not_fit(cli):
+    """The large launch writes whole pages, which at some addresses come to exactly 1 MiB."""
     program = """
         import resource
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+        resource.setrlimit(resource.RLIMIT_FSIZE, ((1 << 20) + 2048,) * 2)
         c = allocate(1 << 19)
         add('_slow', ramp(1 << 19), ramp(1 << 19), c, 1 << 19)
         add('', ramp(64), ramp(64), allocate(64), 64)
