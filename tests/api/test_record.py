@@ -283,18 +283,20 @@ def test_what_a_killed_command_leaves_is_no_recording_and_is_cleared(cli):
 
 
 def test_a_full_disk_costs_only_the_launch_that_does_not_fit(cli):
-    """The large launch writes whole pages, which at some addresses come to exactly 1 MiB."""
+    """The last launch fits only in the room that the large one gives back."""
     program = """
         import resource
-        resource.setrlimit(resource.RLIMIT_FSIZE, ((1 << 20) + 2048,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5 << 19,) * 2)
+        add('_c', ramp(64), ramp(64), allocate(64), 64)
         c = allocate(1 << 19)
         add('_slow', ramp(1 << 19), ramp(1 << 19), c, 1 << 19)
-        add('', ramp(64), ramp(64), allocate(64), 64)
+        add('', ramp(1 << 17), ramp(1 << 17), allocate(1 << 17), 1 << 17)
         print(c[9])
     """
     assert cli.record(program).expect() == "20.0\n"
     assert "cannot save its memory" in cli.recordings()["vector_add_slow"]["failure"]
-    assert {name for name in cli.files() if name.endswith(".json")} == {"vector_add.json"}
+    manifests = {name for name in cli.files() if name.endswith(".json")}
+    assert manifests == {"vector_add_c.json", "vector_add.json"}
 
 
 @pytest.mark.parametrize(

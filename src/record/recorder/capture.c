@@ -165,13 +165,20 @@ static int save_before(const struct launch_call *call, struct saved_launch *laun
     return snapshot_before(launch, err);
 }
 
+/* The memory goes first, since the note needs room too. */
+static void give_up(const struct capture_in_progress *capture, const struct error *err)
+{
+    snapshot_discard();
+    spool_note(recorder.spool, capture->key, ".failure", err->message);
+}
+
 bool capture_begin(struct capture_in_progress *capture, const struct launch_call *call)
 {
     struct error err;
     capture->launch = (struct saved_launch){{call->shape}};
     if (save_before(call, &capture->launch, &err) == 0)
         return true;
-    spool_note(recorder.spool, capture->key, ".failure", err.message);
+    give_up(capture, &err);
     saved_launch_clear(&capture->launch);
     return false;
 }
@@ -182,7 +189,9 @@ void capture_end(struct capture_in_progress *capture, CUresult launched)
     if (driver_check(launched, "the program's own launch was refused", &err) < 0 ||
         capture_wait(&err) < 0 || snapshot_after(&capture->launch, &err) < 0 ||
         spool_write_launch(recorder.spool, capture->key, &capture->launch, &err) < 0)
-        spool_note(recorder.spool, capture->key, ".failure", err.message);
+        give_up(capture, &err);
+    else
+        snapshot_keep();
     saved_launch_clear(&capture->launch);
     tally_flush(); /* so that a program that is killed has counted what it saved */
 }

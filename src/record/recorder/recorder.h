@@ -94,6 +94,9 @@ void capture_end(struct capture_in_progress *capture, CUresult launched);
 /* For a launch that has its arguments and its variables' spans. It finds and saves the rest. */
 int snapshot_before(struct saved_launch *launch, struct error *err);
 int snapshot_after(struct saved_launch *launch, struct error *err);
+/* One of these ends each launch. The second gives back its room on the disk, for the launches that follow. */
+void snapshot_keep(void);
+void snapshot_discard(void);
 
 /* graphs.c */
 void graphs_add(CUgraphExec exec, CUgraph graph);

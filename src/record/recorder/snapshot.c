@@ -223,8 +223,8 @@ struct written_chunk {
 static struct {
     char name[SPOOL_NAME_SIZE];
     int fd;
-    int64_t size;
-    void *written; /* a tree */
+    int64_t size, kept_size; /* the second leaves out the launch that is being saved */
+    void *written;           /* a tree */
     char contents[CHUNK_BYTES], earlier[CHUNK_BYTES];
 } memory_file;
 
@@ -304,4 +304,16 @@ int snapshot_after(struct saved_launch *launch, struct error *err)
     LIST_EACH(chunk, launch->chunks)
         TRY(save_chunk(chunk, &chunk->offsets[1], err));
     return 0;
+}
+
+void snapshot_keep(void)
+{
+    memory_file.kept_size = memory_file.size;
+}
+
+/* The tree may then lead to what has gone, which does no harm, since a chunk is compared before it is shared. */
+void snapshot_discard(void)
+{
+    if (*memory_file.name && ftruncate(memory_file.fd, memory_file.kept_size) == 0)
+        memory_file.size = memory_file.kept_size;
 }
