@@ -9,7 +9,7 @@ import pytest
 
 from support import MissingToolError, doubling
 from support.cli import Cli
-from support.compile import find_tool
+from support.compile import build_c, find_tool
 from support.doubling import ACT, until
 
 # The fastest is x=5 y=2, and `idle` does nothing.
@@ -93,6 +93,22 @@ def test_a_plainly_slow_point_gets_few_samples(daemon):
     assert [result["timings"]["wall"]["count"] for result in run["results"]] == [20, 3, 3]
 
 
+def test_one_delay_in_three_samples_does_not_keep_a_point_from_the_finals(daemon):
+    """The quick point loses every third launch, until another point has had a turn."""
+    delay = """
+        static int calls, is_over;
+        is_over |= calls && spin_us > 20;
+        if (spin_us == 20 && !is_over && ++calls % 3 == 0)
+            usleep(60000);
+    """
+    source = doubling.SOURCE.replace("    if (act == ACT_tell)", delay + "if (act == ACT_tell)")
+    daemon.upload(build_c(source, "-DEDITION=0"), manifest(variant("x == 7 ? 20 : 2000")))
+    run = daemon.run(**request(params={"x": list(range(12))}, iterations=3))
+    (delayed,) = [each["timings"]["wall"] for each in run["results"] if each["params"]["x"] == 7]
+    assert delayed["estimate_ns"] > 15e6
+    assert winner(run["best"]) == (7, 0)
+
+
 def test_a_parameter_that_does_nothing_ties_and_does_not_matter(daemon):
     install(daemon, variant("x == 5 ? 20 : 4000"))
     run = daemon.run(**request(params={"x": [0, 2, 4, 5], "idle": [0, 1]}, precision=0.3))
@@ -150,7 +166,6 @@ def test_several_sizes_have_their_own_winners_and_one_for_all(daemon):
 
 def test_the_best_for_all_sizes_need_not_lead_at_any(daemon):
     """At each size, three settings are quicker than x=3, and they are slow at the other."""
-    # It may get only three samples, so its lead must outlast a preemption in one of them.
     install(daemon, variant("x == 3 ? 26 : (x < 3) == (n == 2) ? 20 : 16000"))
     run = daemon.run(**request(params={"x": list(range(7)), "n": [2, 3]}))
     assert run["best"]["params"]["x"] == 3
