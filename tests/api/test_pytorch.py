@@ -7,6 +7,7 @@ import pytest
 
 from support import Daemon
 from support.cli import Cli
+from support.jetsons import lay_out
 from support.paths import ROOT
 from support.python_plugins import (
     CHEATS,
@@ -217,12 +218,27 @@ def test_a_solution_is_checked_on_such_inputs_as_the_problem_makes(cli, inputs, 
     assert results["solution"]["status"] == "wrong_result"
 
 
-def test_a_kept_result_is_flagged_with_inputs_that_python_makes(cli):
-    problem = problem_of("x + x", "x = torch.randn(99)")
+@pytest.mark.parametrize(("left_kb", "is_flagged"), [(9000000, True), (1500, False)])
+def test_a_kept_result_is_flagged_where_python_has_room_for_more_inputs(
+    start_daemon, tmp_path, left_kb, is_flagged
+):
+    """The solution stands for whatever takes memory once the point has been admitted."""
+    env = lay_out(tmp_path, {"proc/meminfo": "MemAvailable: 9000000 kB\n"})
+    cli = Cli(tmp_path, start_daemon("--python", with_pytorch(), env=env))
+    problem = problem_of("x + x", "x = torch.randn(1 << 18)")
     solution = solution_of("kept[x[0].item()] if x[0].item() in kept else keep(x)")
-    solution += "import time\nkept = {}\n"
-    solution += "def keep(x): return time.sleep(0.2) or kept.setdefault(x[0].item(), x + x)"
-    assert "untimed_work" in codes(against(cli, problem, solution)["solution"])
+    solution += textwrap.dedent(f"""
+    import pathlib, time
+    kept = {{}}
+    def keep(x):
+        if kept:
+            pathlib.Path("{tmp_path}/proc/meminfo").write_text("MemAvailable: {left_kb} kB")
+        time.sleep(0.2)
+        return kept.setdefault(x[0].item(), x + x)
+    """)
+    result = against(cli, problem, solution)["solution"]
+    assert result["verification"]["status"] == "passed"
+    assert ("untimed_work" in codes(result)) == is_flagged
 
 
 def test_inputs_are_made_on_the_problem_s_device(tmp_path):

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "worker/program/fill.h"
+#include "worker/program/memory_limit.h"
 #include "worker/program/pointers.h"
 #include "worker/program/python.h"
 
@@ -135,6 +136,13 @@ int workload_new(const struct job *job, const struct problem *problem, const par
 
 int workload_make_unseen(struct workload *workload, struct error *err)
 {
+    size_t made_bytes = 0;
+    LIST_EACH(spec, workload->problem->buffers)
+        if (spec->is_made)
+            made_bytes +=
+                workload->counts[spec - workload->problem->buffers.items] * dtype_size(spec->type);
+    /* Python holds its own copy of what it makes, until all of it has been handed over. */
+    TRY(memory_limit_check(2 * made_bytes, err));
     workload->unseen_count++;
     for (size_t i = 0; i < workload->problem->buffers.count; i++)
         TRY(make_input(workload, INPUTS_UNSEEN, i, err));
