@@ -85,12 +85,14 @@ def test_a_coarse_timer_is_measured_and_its_estimates_are_unbiased(coarse_daemon
 
 
 def test_a_gate_on_a_coarse_timer_tells_a_fraction_of_a_tick(coarse_daemon):
+    """It needs thousands of samples, and a busy host must not cut their time short."""
     request = {"baseline": "@" + upload(coarse_daemon, "vector_add"), "threshold": 0.005}
+    request |= {"budget_s": 60, "timeout_s": 240}
     for entry, verdict in ("vector_add_2", "pass"), ("vector_add_lagging", "fail"):
         candidate = "@" + upload(coarse_daemon, entry)
         gate = request | {"candidate": candidate, "params": {"n": [4100, 4550, 5100]}}
         cases = coarse_daemon.post("/gates", gate).expect(200, 409)["cases"]
-        assert [case["verdict"] for case in cases] == [verdict] * 3
+        assert [case["verdict"] for case in cases] == [verdict] * 3, cases
 
 
 def test_a_cupti_that_kills_the_worker_costs_only_tracing(fake_driver):
