@@ -1,28 +1,32 @@
 """Times every valid point of plugins/examples/sgemm.cu with CuPy, as the referee of tune_sgemm.py.
 
-Compiling them all takes about half an hour of one core, and is kept in KGAUGE_TEST_CACHE. Run this
-file alone to do that, which needs no GPU.
+NVRTC compiles the points, as it does for both tuners, since nvcc makes other machine code of the
+same source. That takes about twenty minutes of one core, and is kept in KGAUGE_TEST_CACHE. Run this
+file alone to do it, which needs no GPU. It needs cuda-bindings from PyPI.
 """
 
+import hashlib
+import io
 import itertools
 import json
-import os
 import re
 import statistics
 import sys
+import tarfile
+import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import sgemm
-from support.compile import build, gpu_arch
+from support.compile import cache_folder, gpu_arch
 
 TEXT = sgemm.SOURCE.read_text()
 CODE = TEXT[TEXT.index("constexpr") :]
 N = sgemm.SIZES["n"]
-POINTS_A_FILE, ROUNDS, WORTH_ROUNDS = 64, 21, 1.1
+ROUNDS, WORTH_ROUNDS = 21, 1.1
 (VARIANT,) = json.loads(re.search(r"/\* kgauge(.*?)\*/", TEXT, re.S)[1])["variants"]
 RULES = " and ".join(VARIANT["constraints"]).replace("&&", "and").replace("/", "//")
 POINTS = [
@@ -32,23 +36,34 @@ POINTS = [
 ]
 
 
-def source_of(number):
-    values = dict(zip(map(str.upper, sgemm.SPACE), POINTS[number], strict=True))
-    macros = values | {"sgemm": f"sgemm_{number}"}
-    defines = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in macros.items())
-    return f"{defines}namespace point_{number} {{\n{CODE}}}\n"
+def cubin_of(point):
+    from cuda.bindings import nvrtc
 
-
-def compile_from(first):
-    source = "".join(map(source_of, range(len(POINTS))[first : first + POINTS_A_FILE]))
-    target = f"-gencode=arch=compute_{gpu_arch()},code=sm_{gpu_arch()}"
-    flags = ["-O3", "-fatbin", "-Xfatbin=-compress-all", target]
-    return build("nvcc", source, ("points.cu", "points.fatbin"), flags)
+    options = [f"-D{name.upper()}={value}" for name, value in zip(sgemm.SPACE, point, strict=True)]
+    options += ["--std=c++17", f"-arch=sm_{gpu_arch()}"]
+    _, program = nvrtc.nvrtcCreateProgram(CODE.encode(), b"sgemm.cu", 0, [], [])
+    (failure,) = nvrtc.nvrtcCompileProgram(program, len(options), list(map(str.encode, options)))
+    assert not failure, (point, failure)
+    cubin = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
+    nvrtc.nvrtcGetCUBIN(program, cubin)
+    nvrtc.nvrtcDestroyProgram(program)
+    return cubin
 
 
 def compile_all():
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(compile_from, range(0, len(POINTS), POINTS_A_FILE)))
+    """An archive of the points' cubins, each named by its number."""
+    key = hashlib.sha256(json.dumps([CODE, POINTS, gpu_arch()]).encode()).hexdigest()[:24]
+    path = cache_folder() / f"{key}.tar.xz"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial")
+        with ProcessPoolExecutor() as pool, tarfile.open(partial, "w:xz") as archive:
+            for number, cubin in enumerate(pool.map(cubin_of, POINTS)):
+                member = tarfile.TarInfo(str(number))
+                member.size = len(cubin)
+                archive.addfile(member, io.BytesIO(cubin))
+        partial.replace(path)
+    return path
 
 
 def measure_all():
@@ -56,14 +71,17 @@ def measure_all():
     import cupy
     import numpy
 
-    modules = [cupy.RawModule(path=str(file)) for file in compile_all()]
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(compile_all()) as archive:
+        archive.extractall(folder, filter="data")
+        files = [f"{folder}/{number}" for number in range(len(POINTS))]
+        kernels = [cupy.RawModule(path=file).get_function("sgemm") for file in files]
     a, b, c = map(cupy.asarray, numpy.random.uniform(-1, 1, (3, N, N)).astype("f4"))
     start, end = cupy.cuda.Event(), cupy.cuda.Event()
 
     def once(number):
         """The first launch warms the cache, and keeps the GPU busy while the second is queued."""
         bm, bn, _, tm, tn, *_ = POINTS[number]
-        kernel = modules[number // POINTS_A_FILE].get_function(f"sgemm_{number}")
+        kernel = kernels[number]
         launch = (N // bn, N // bm), (bm * bn // (tm * tn),), (a, b, c, *[numpy.int32(N)] * 2)
         kernel(*launch)
         start.record()
@@ -83,4 +101,4 @@ def measure_all():
 
 
 if __name__ == "__main__":
-    print(f"{len(POINTS)} points are in {len(compile_all())} files")
+    print(f"{len(POINTS)} points are in {compile_all()}")
