@@ -43,17 +43,19 @@ def fractions(rng, n):
     return (numerators / (1 << 24)).astype(np.float32), numerators
 
 
-@pytest.mark.parametrize("n", SIZES)
-def test_vector_add(rng, n):
+@pytest.mark.parametrize("n", [*SIZES, 3000017])
+@pytest.mark.parametrize("twin", ["", "_untimed"])
+def test_vector_add(rng, n, twin):
     a, b, c = uniform(rng, n), uniform(rng, n), poisoned(n, np.float32)
-    call("vector_add", "vector_add_reference", a, b, c, n)
+    call("vector_add", f"vector_add_reference{twin}", a, b, c, n)
     np.testing.assert_array_equal(c, a + b)
 
 
-@pytest.mark.parametrize("n", SIZES)
-def test_relu(rng, n):
+@pytest.mark.parametrize("n", [*SIZES, 3000017])
+@pytest.mark.parametrize("twin", ["", "_untimed"])
+def test_relu(rng, n, twin):
     x, y = uniform(rng, n), poisoned(n, np.float32)
-    call("relu", "relu_reference", x, y, n)
+    call("relu", f"relu_reference{twin}", x, y, n)
     np.testing.assert_array_equal(y, np.maximum(x, 0))
 
 

@@ -75,6 +75,7 @@ static int compute_truth(struct workload *workload, const struct reference_choic
     channel_stage("loading");
     TRY(workload_program(workload, reference->device, reference->plugin, reference->variant,
                          &(param_list){0}, &program, err));
+    program->is_untimed = true;
     TRY(program_load(program, workload->seed, err));
     channel_stage("computing the truth");
     TRY(take_outputs(workload, program, err));

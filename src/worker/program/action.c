@@ -114,11 +114,22 @@ static ffi_type *ffi_type_of(struct action *action, const struct argument *argum
     return type;
 }
 
+/* A built-in reference that is timed on one thread may have a twin, which gives the same bits sooner. */
+static int find_function(const struct program *program, const char *name, void (**function)(void),
+                         struct error *err)
+{
+    AUTO(free) char *twin = xasprintf("%s_untimed", name);
+    if (program->is_untimed && program->plugin->source->ours &&
+        plugin_function(program->host_code, twin, function, &(struct error){0}) == 0)
+        return 0;
+    return plugin_function(program->host_code, name, function, err);
+}
+
 static int bind_exported_call(struct program *program, struct action *action, struct error *err)
 {
     const struct step *step = action->step;
     ffi_type **types = allocate(action, (step->args.count + 1) * sizeof(ffi_type *));
-    TRY(plugin_function(program->host_code, step->call, &action->function, err));
+    TRY(find_function(program, step->call, &action->function, err));
     for (size_t i = 0; i < step->args.count; i++)
         types[i] = ffi_type_of(action, &step->args.items[i]);
     if (ffi_prep_cif(&action->signature, FFI_DEFAULT_ABI, (unsigned)step->args.count,

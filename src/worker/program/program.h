@@ -32,6 +32,7 @@ struct program {
     struct action *teardown; /* set once setup has succeeded */
     void *state;
     const struct problem *problem;
+    bool is_untimed;     /* it is a reference, and only its outputs are wanted */
     int64_t python;      /* its object in the interpreter; 0 unless it is a .py's */
     femode_t float_mode; /* holds only during its calls, so that it reaches no check or rival */
     const struct text *module_image; /* from which its launch steps were loaded, or NULL */
