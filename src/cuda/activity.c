@@ -31,7 +31,8 @@ static struct {
 
 static enum trace_kind tracing;
 
-enum { BUFFER_BYTES = 1 << 20 };
+/* CUPTI zeroes a new buffer in the first launch of every batch. For a megabyte, that takes half a millisecond. */
+enum { BUFFER_BYTES = 128 << 10 };
 
 static int check(CUptiResult result, struct error *err)
 {

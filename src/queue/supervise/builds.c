@@ -20,7 +20,11 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-enum { BUILDER_LIMIT = 8, ENDED_TASK_LIMIT = 64 };
+enum {
+    BUILDER_LIMIT = 8,
+    KEPT_BUILDERS = 2, /* between jobs, since a fresh one takes twice as long over a small source */
+    ENDED_TASK_LIMIT = 64,
+};
 
 struct task {
     char *identity; /* the order, as JSON */
@@ -334,7 +338,7 @@ void builds_end_job(struct builds *builds)
     eventfd_write(builds->stop_fd, 1);
     for (size_t i = 0; i < builds->thread_count; i++) {
         pthread_join(builds->builders[i].thread, NULL);
-        if (i > 0 || builds->builders[i].confinement)
+        if (i >= KEPT_BUILDERS || builds->builders[i].confinement)
             dismiss_builder(&builds->builders[i]);
     }
     eventfd_read(builds->stop_fd, &ignored);
@@ -347,7 +351,8 @@ void builds_end_job(struct builds *builds)
 void builds_dismiss(struct builds *builds)
 {
     builds_end_job(builds);
-    dismiss_builder(&builds->builders[0]);
+    for (size_t i = 0; i < KEPT_BUILDERS; i++)
+        dismiss_builder(&builds->builders[i]);
 }
 
 void builds_free(struct builds *builds)

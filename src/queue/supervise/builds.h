@@ -21,6 +21,6 @@ enum process_event builds_await(struct builds *builds, const struct job *job,
                                 const struct build_order *order, int64_t deadline_ns, int wake_fd,
                                 int *file, const char **fate);
 
-/* Stops what is still being compiled. One builder stays for the next job, unless it is dismissed. */
+/* Stops what is still being compiled. Two builders stay for the next job, unless they are dismissed. */
 void builds_end_job(struct builds *builds);
 void builds_dismiss(struct builds *builds);
