@@ -3,17 +3,17 @@
 #include <math.h>
 
 enum {
-    LEAST_SAMPLES = 3,      /* even when the sampling time has run out */
-    TRUSTED_SAMPLES = 30,   /* before an interval is believed */
-    SECONDARY_SAMPLES = 10, /* one for each of an interval's batches */
+    LEAST_SAMPLES = 3,    /* even when the sampling time has run out */
+    TRUSTED_SAMPLES = 30, /* before an interval is believed */
+    BRIEF_SAMPLES = 10,   /* one for each of an interval's batches */
     LEAST_WARM_UP = 8,
 };
 
 /* Launches longer than this are not worth taking more of than the rule asks for. */
 static const double slow_launch_s = 1e-3;
 
-/* A secondary clock's few samples must have taken this long. */
-static const double secondary_s = 0.01;
+/* A brief rule's few samples must have taken this long. */
+static const double brief_s = 0.01;
 
 /* Looking seldom keeps the rule from stopping at a lucky dip in the interval's width. */
 static size_t next_batch(const struct stopping_rule *rule, size_t least, size_t count,
@@ -44,8 +44,7 @@ size_t sampling_wanted(const struct stopping_rule *rule, const sample_list *samp
 {
     if (samples->count >= LEAST_SAMPLES && elapsed_s >= rule->budget_s)
         return 0;
-    size_t least =
-        rule->is_secondary && elapsed_s >= secondary_s ? SECONDARY_SAMPLES : TRUSTED_SAMPLES;
+    size_t least = rule->is_brief && elapsed_s >= brief_s ? BRIEF_SAMPLES : TRUSTED_SAMPLES;
     if (samples->count >= least && elapsed_s >= rule->least_s && is_precise(rule, samples))
         return 0;
     return next_batch(rule, least, samples->count, elapsed_s);

@@ -10,7 +10,7 @@ struct stopping_rule {
     double budget_s;
     size_t limit;
     double shared_error_ns; /* see summary_widen() */
-    bool is_secondary; /* nothing is ranked by this clock, so a slow launch needs fewer samples */
+    bool is_brief; /* no final ranking rests on these samples, so a slow launch needs fewer */
 };
 
 /* How many more to take before asking again; 0 to stop. `elapsed_s` is the time so far. */

@@ -55,7 +55,7 @@ struct middle {
 
 static struct middle middle_of(const double *sorted, size_t count, double tick_ns)
 {
-    size_t start = count / 10, end = count - start;
+    size_t start = count / SAMPLES_TO_TRIM_ONE, end = count - start;
     double low = sorted[start], high = sorted[end - 1];
     double reach = 1.25 * tick_ns; /* a reading may be rounded */
     if (tick_ns > 0 && high - low <= 2 * reach) {

@@ -6,6 +6,9 @@
 /* Nanoseconds, in the order measured. */
 typedef LIST(int64_t) sample_list;
 
+/* An estimate drops one sample from each end for every this many. */
+enum { SAMPLES_TO_TRIM_ONE = 10 };
+
 struct summary {
     int64_t count;
     double estimate_ns;           /* the mean of the middle 80% */

@@ -138,7 +138,7 @@ static int profile(struct benchmark *benchmark, struct error *err)
 static int take_timings(struct benchmark *benchmark, struct error *err)
 {
     const struct options *options = &benchmark->session->job->options;
-    TRY(measure(benchmark->program, options, benchmark->samples, benchmark->result, err));
+    TRY(measure(benchmark->program, options, 0, benchmark->samples, benchmark->result, err));
     return options->energy ? measure_energy(benchmark->program, options, benchmark->result, err)
                            : 0;
 }
@@ -161,8 +161,8 @@ static int try_and_check(struct benchmark *benchmark, struct error *err)
     double give_up_ns = benchmark->subject.point->give_up_ns;
     if (!(give_up_ns > 0))
         return time_and_check(benchmark, err);
-    TRY(measure_roughly(benchmark->program, &benchmark->session->job->options, give_up_ns,
-                        benchmark->samples, benchmark->result, err));
+    TRY(measure(benchmark->program, &benchmark->session->job->options, give_up_ns,
+                benchmark->samples, benchmark->result, err));
     return check_again(benchmark, err);
 }
 

@@ -20,6 +20,8 @@ static const double sustained_warm_up_s = 1;
 static const double second_warm_up_s = 0.002;
 /* A search's leaders are measured again, so its own timings can be rough. */
 static const double rough_precision = 0.01, rough_budget_s = 0.1;
+/* A launch that took this many times too long needs only one sample to confirm that. */
+static const double hopeless_factor = 8;
 
 static bool is_traced(const struct program *program)
 {
@@ -152,31 +154,83 @@ int measure_timing(struct program *program, enum clock_kind clock, struct sample
     return 0;
 }
 
-/* The first clock to be sampled is the one that rankings use. */
-static int measure_clock(struct program *program, const struct options *options,
+/* One clock's turn. The first to be sampled is the one that rankings use. */
+struct clock_turn {
+    struct program *program;
+    const struct options *options;
+    enum clock_kind clock;
+    bool first;
+    sample_list *samples;
+    int64_t warm_up_launches;
+};
+
+static int warm_up_for(struct clock_turn *turn, const struct options *options, struct error *err)
+{
+    struct program *program = turn->program;
+    TRY(turn->first ? measure_warm_up(program, options, turn->clock, &turn->warm_up_launches, err)
+                    : warm_up(program, options, turn->clock, second_warm_up_s, second_warm_up_s,
+                              &turn->warm_up_launches, err));
+    if (turn->first)
+        sample_notes_clear(&program->notes);
+    program->notes.host_calls.count = 0; /* tracing adds to the host's time too */
+    return 0;
+}
+
+/* A `brief` rule has no least time, and asks fewer samples of a slow launch. */
+static int sample_by_rule(const struct clock_turn *turn, const struct options *options, bool brief,
+                          struct error *err)
+{
+    struct program *program = turn->program;
+    struct stopping_rule rule = {options->precision,
+                                 program->device->tick_ns,
+                                 brief ? 0 : least_sampling_s,
+                                 (1 - warm_up_share) * clock_budget_s(program, options),
+                                 AUTOMATIC_SAMPLE_LIMIT,
+                                 turn->clock == CLOCK_KIND_GPU ? program->plan.correction_error_ns
+                                                               : 0,
+                                 brief};
+    return take_by_rule(program, options, turn->clock, options->iterations, sampling_wanted, &rule,
+                        turn->samples, err);
+}
+
+static int sample_fully(struct clock_turn *turn, struct error *err)
+{
+    TRY(warm_up_for(turn, turn->options, err));
+    return sample_by_rule(turn, turn->options, !turn->first, err);
+}
+
+/* The checks have launched the program already, so the warm-up is only as long as the device needs. Each
+ * clock gets a glance, and the first gets more only if the program may be worth it. */
+static int sample_roughly(struct clock_turn *turn, double give_up_ns, struct error *err)
+{
+    struct options least = *turn->options, rough = *turn->options;
+    bool is_hopeless = turn->program->plan.launch_ns > hopeless_factor * give_up_ns;
+    int64_t glance = is_hopeless ? 1 : GLANCE_SAMPLES;
+    least.budget_s = 0;
+    least.warmup = is_hopeless ? 0 : least.warmup;
+    TRY(warm_up_for(turn, &least, err));
+    TRY(take(turn->program, turn->options, turn->clock, (size_t)glance, turn->samples, err));
+    if (!turn->first ||
+        summarise(turn->samples->items, turn->samples->count, 0).min_ns >= give_up_ns)
+        return 0;
+    rough.precision = fmax(rough.precision, rough_precision);
+    rough.budget_s = fmin(rough.budget_s, rough_budget_s);
+    if (rough.iterations >= 0)
+        rough.iterations = MAX(rough.iterations - glance, 0);
+    return sample_by_rule(turn, &rough, true, err);
+}
+
+static int measure_clock(struct program *program, const struct options *options, double give_up_ns,
                          enum clock_kind clock, struct samples *samples, struct result *result,
                          struct error *err)
 {
-    bool first = clock == CLOCK_KIND_GPU || program->plan.method == METHOD_NONE;
-    struct stopping_rule rule = {options->precision,
-                                 program->device->tick_ns,
-                                 first ? least_sampling_s : 0,
-                                 (1 - warm_up_share) * clock_budget_s(program, options),
-                                 AUTOMATIC_SAMPLE_LIMIT,
-                                 clock == CLOCK_KIND_GPU ? program->plan.correction_error_ns : 0,
-                                 !first};
-    int64_t warm_up_launches;
-    TRY(first ? measure_warm_up(program, options, clock, &warm_up_launches, err)
-              : warm_up(program, options, clock, second_warm_up_s, second_warm_up_s,
-                        &warm_up_launches, err));
-    if (first)
-        sample_notes_clear(&program->notes);
-    program->notes.host_calls.count = 0; /* tracing adds to the host's time too */
-    TRY(take_by_rule(program, options, clock, options->iterations, sampling_wanted, &rule,
-                     clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall, err));
-    if (first)
+    struct clock_turn turn = {program, options, clock,
+                              clock == CLOCK_KIND_GPU || program->plan.method == METHOD_NONE,
+                              clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall};
+    TRY(give_up_ns > 0 ? sample_roughly(&turn, give_up_ns, err) : sample_fully(&turn, err));
+    if (turn.first)
         measure_read_telemetry(program, result);
-    return measure_timing(program, clock, samples, warm_up_launches, result, err);
+    return measure_timing(program, clock, samples, turn.warm_up_launches, result, err);
 }
 
 static void choose_clock(struct result *result)
@@ -206,47 +260,22 @@ void measure_conclude(const struct program *program, struct result *result)
     add_launcher_warnings(program, result);
 }
 
-static int time_clocks(struct program *program, const struct options *options,
-                       struct samples *samples, struct result *result, struct error *err)
+int measure(struct program *program, const struct options *options, double give_up_ns,
+            struct samples *samples, struct result *result, struct error *err)
 {
+    channel_stage("timing");
+    TRY(measure_find_traits(program, err));
     do {
         samples_clear(samples);
         codec_clear(&timings_codec, &result->timings);
         TRY(measure_plan(&program, 1, err));
         if (program->plan.method != METHOD_NONE)
-            TRY(measure_clock(program, options, CLOCK_KIND_GPU, samples, result, err));
+            TRY(measure_clock(program, options, give_up_ns, CLOCK_KIND_GPU, samples, result, err));
         /* A trace would add to wall time, so that is sampled apart. */
         if (!result->timings.wall)
-            TRY(measure_clock(program, options, CLOCK_KIND_WALL, samples, result, err));
+            TRY(measure_clock(program, options, give_up_ns, CLOCK_KIND_WALL, samples, result, err));
         TRY(measure_find_traits(program, err));
     } while (!measure_plan_held(program));
-    return 0;
-}
-
-int measure(struct program *program, const struct options *options, struct samples *samples,
-            struct result *result, struct error *err)
-{
-    channel_stage("timing");
-    TRY(measure_find_traits(program, err));
-    TRY(time_clocks(program, options, samples, result, err));
-    choose_clock(result);
-    measure_conclude(program, result);
-    return 0;
-}
-
-int measure_roughly(struct program *program, const struct options *options, double give_up_ns,
-                    struct samples *samples, struct result *result, struct error *err)
-{
-    struct options glance = *options, rough = *options;
-    glance.iterations = GLANCE_SAMPLES;
-    glance.warmup = 1;
-    rough.precision = fmax(rough.precision, rough_precision);
-    rough.budget_s = fmin(rough.budget_s, rough_budget_s);
-    channel_stage("timing");
-    TRY(measure_find_traits(program, err));
-    TRY(time_clocks(program, &glance, samples, result, err));
-    if ((result->timings.gpu ?: result->timings.wall)->summary.min_ns < give_up_ns)
-        TRY(time_clocks(program, &rough, samples, result, err));
     choose_clock(result);
     measure_conclude(program, result);
     return 0;

@@ -3,13 +3,10 @@
 
 #include "worker/program/program.h"
 
-/* Sets the result's timings, clock, launches and telemetry. */
-int measure(struct program *program, const struct options *options, struct samples *samples,
-            struct result *result, struct error *err);
-
-/* The same for a search, which needs only a rough time. It stops at a few samples if they are all over `give_up_ns`. */
-int measure_roughly(struct program *program, const struct options *options, double give_up_ns,
-                    struct samples *samples, struct result *result, struct error *err);
+/* Sets the result's timings, clock, launches and telemetry. `give_up_ns` is 0 except in a search, which needs only a
+ * rough time, and stops at a few samples if they all take that long. */
+int measure(struct program *program, const struct options *options, double give_up_ns,
+            struct samples *samples, struct result *result, struct error *err);
 
 /* Its parts, which a gate takes each side through, in this order. */
 

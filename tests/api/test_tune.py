@@ -93,7 +93,8 @@ def test_a_plainly_slow_point_gets_few_samples(daemon):
     assert [result["timings"]["wall"]["count"] for result in run["results"]] == [20, 3, 3]
 
 
-def test_one_delay_in_three_samples_does_not_keep_a_point_from_the_finals(daemon):
+@pytest.mark.parametrize("samples", [3, 9])
+def test_delays_in_a_few_samples_do_not_keep_a_point_from_the_finals(daemon, samples):
     """The quick point loses every third launch, until another point has had a turn."""
     delay = """
         static int calls, is_over;
@@ -103,7 +104,7 @@ def test_one_delay_in_three_samples_does_not_keep_a_point_from_the_finals(daemon
     """
     source = doubling.SOURCE.replace("    if (act == ACT_tell)", delay + "if (act == ACT_tell)")
     daemon.upload(build_c(source, "-DEDITION=0"), manifest(variant("x == 7 ? 20 : 2000")))
-    run = daemon.run(**request(params={"x": list(range(12))}, iterations=3))
+    run = daemon.run(**request(params={"x": list(range(12))}, iterations=samples))
     (delayed,) = [each["timings"]["wall"] for each in run["results"] if each["params"]["x"] == 7]
     assert delayed["estimate_ns"] > 15e6
     assert winner(run["best"]) == (7, 0)
@@ -220,7 +221,7 @@ def test_a_cancelled_search_keeps_its_best(daemon):
     id_ = start_long_tune(daemon, evaluations=1000)
     daemon.post(f"/runs/{id_}/cancel").expect(200, 202)
     run = daemon.wait(id_)
-    times = [result["timings"]["wall"]["estimate_ns"] for result in run["results"]]
+    times = [result["timings"]["wall"]["p50_ns"] for result in run["results"]]
     assert (run["state"], run["tuning"]["confirmed"], run["best"]["estimate_ns"]) == (
         "cancelled",
         False,
@@ -313,6 +314,21 @@ TILED = """
 static_assert(TILE != 50, "not this one");
 template <int t> __global__ void vector_add(float *a, float *b, float *c, long n) { c[0] = t; }
 """
+
+
+def test_a_gpu_s_point_gets_fewer_samples_the_slower_it_is(fake_driver):
+    step = {"launch": "vector_add", "grid": 1, "block": 1, "args": ["a", "b", "c", {"i64": "n"}]}
+    steps = [step | {"when": f"launches > {number}"} for number in range(12)]
+    repeated = {"problem": "vector_add", "name": "repeated", "params": {"launches": 1}}
+    ptx = ".version 8.2\n.target sm_87\n.address_size 64\n.visible .entry vector_add("
+    ptx += ".param .u64 a, .param .u64 b, .param .u64 c, .param .u64 n) { ret; }"
+    daemon = fake_driver.start()
+    daemon.upload(("add.ptx", ptx), {"name": "add", "variants": [repeated | {"steps": steps}]})
+    space = {"n": 50000, "launches": [1, 2, 12]}
+    run = daemon.run(kind="tune", kernel="vector_add/repeated", params=space)
+    counts = {r["params"]["launches"]: r["timings"]["gpu"]["count"] for r in run["results"]}
+    assert counts.pop(1) >= 10 and counts == {2: 3, 12: 1}
+    assert run["best"]["params"]["launches"] == 1
 
 
 @pytest.mark.parametrize(("env", "ahead"), [({}, 8), ({"FAKE_CUDA_INTEGRATED": "1"}, 1)])

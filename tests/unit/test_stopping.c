@@ -62,12 +62,12 @@ static void test_a_slow_and_steady_launch_is_taken_no_more_than_it_must_be(void 
     struct source slow = {4e6, 0.001, .each_s = 4e-3};
     assert_int_equal(obey(warm_up_wanted, &usual, &slow).count, 8);
     assert_int_equal(obey(sampling_wanted, &usual, &slow).count, 30);
-    struct stopping_rule secondary = usual;
-    secondary.is_secondary = true;
+    struct stopping_rule brief = usual;
+    brief.is_brief = true;
     assert_int_equal(
-        obey(sampling_wanted, &secondary, &(struct source){1e7, 1e-4, .each_s = 0.01}).count, 10);
-    assert_true(
-        obey(sampling_wanted, &secondary, &(struct source){1e4, 1e-4, .each_s = 1e-4}).count >= 30);
+        obey(sampling_wanted, &brief, &(struct source){1e7, 1e-4, .each_s = 0.01}).count, 10);
+    assert_true(obey(sampling_wanted, &brief, &(struct source){1e4, 1e-4, .each_s = 1e-4}).count >=
+                30);
 }
 
 static void test_sampling_ends_at_the_limit_and_at_the_timer_s_resolution(void **state)

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <poll.h>
 
-enum { QUESTIONS_BETWEEN_LOOKS = 1024, FEW_SAMPLES = 3 };
+enum { QUESTIONS_BETWEEN_LOOKS = 1024 };
 
 /* A point is plainly slow if it takes this many times as long as the best so far. */
 static const double plainly_slow = 1.25;
@@ -132,15 +132,6 @@ static bool gives_truth(const struct point *start, const param_list *params)
            string_equal(reference->variant, start->variant) && params_equal(params, &start->params);
 }
 
-/* The estimate from a few samples is their plain mean, so one delay could keep a point out of the finals. */
-static double rough_time_of(const struct result *result)
-{
-    const struct timing *timing = result_timing(result);
-    if (timing && timing->summary.count <= FEW_SAMPLES && !result_host_work(result))
-        return fmax(timing->summary.p50_ns, 1);
-    return tune_time_of(result);
-}
-
 /* The best so far is stored with each result, so that a cancelled run keeps it. */
 static void note_tried(struct variant_search *state, const param_list *params, double time_ns)
 {
@@ -179,9 +170,10 @@ static bool recall(struct variant_search *state)
         uint64_t combination;
         if (!is_of_search(state, result))
             continue;
+        double time_ns = tune_time_of(result);
         if (find_combination(state, &result->params, &combination))
-            search_recall(state->search, combination, rough_time_of(result));
-        note_tried(state, &result->params, rough_time_of(result));
+            search_recall(state->search, combination, time_ns);
+        note_tried(state, &result->params, time_ns);
         state->left--;
         state->deadline_ns -= result->elapsed_s > 0 ? (int64_t)(result->elapsed_s * 1e9) : 0;
     }
@@ -241,9 +233,10 @@ static int take_result(void *context, const struct result *result, const struct 
                          "%s cannot be checked, so a wrong point might win; give the problem a "
                          "reference that can run at this size, or the variant defaults that can",
                          result->kernel);
+    double time_ns = tune_time_of(result);
     if (proposal->is_in_space)
-        search_report(state->search, proposal->combination, rough_time_of(result));
-    note_tried(state, &proposal->point.params, rough_time_of(result));
+        search_report(state->search, proposal->combination, time_ns);
+    note_tried(state, &proposal->point.params, time_ns);
     TRY(state->tune->observer->result(state->tune->observer->context, result, samples, err));
     propose_more(state);
     return 0;
