@@ -6,6 +6,7 @@ It needs a GPU and nvcc, and the wheel cuda-bench for nvbench's row.
 
 import argparse
 import importlib.metadata
+import math
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,7 @@ from support.doubling import kept_processes, workers  # noqa: E402
 from support.memory import gpu_used_mib, process_mib  # noqa: E402
 
 SHAPES = {"bm": [64, 128], "bn": [64, 128], "bk": [8, 16, 32], "tm": [4, 8], "tn": [4, 8]}
-EDITIONS = 3
+EDITIONS, STEADY_MARGIN = 3, 0.002
 RULES = ["stdrel", "entropy"]
 
 
@@ -46,6 +47,10 @@ def add(daemon, power):
 
 def estimate(result):
     return result["timings"]["gpu"]["estimate_ns"]
+
+
+def margin(result):
+    return result["timings"]["gpu"]["ci_high_ns"] / estimate(result) - 1
 
 
 def small_adds(daemon):
@@ -120,8 +125,13 @@ def sweep(daemon):
 
     def show(label, sweeps, others):
         moves = [a / b - 1 for a, b in zip(estimates(sweeps), estimates(others), strict=True)]
-        print(f"  {label}: {mean(moves):+.3%} on average, at most {max(map(abs, moves)):.3%}")
+        most_if_steady = max((abs(moves[number]) for number in steady), default=math.nan)
+        print(f"  {label}: {mean(moves):+.3%} on average, at most {max(map(abs, moves)):.3%};")
+        print(f"    at most {most_if_steady:.3%} for the {len(steady)} steady points")
 
+    # A point whose own interval is wider than a move cannot show it.
+    by_point = zip(*(results for _, results in quiet), strict=True)
+    steady = [n for n, results in enumerate(by_point) if max(map(margin, results)) < STEADY_MARGIN]
     times_us = [ns / 1e3 for ns in estimates(quiet)]
     print(f"A sweep of {len(times_us)} SGEMMs, of {mean(times_us):.0f} µs on average:", end=" ")
     print(f"{point_s(compiling):.3f} s a point, and {point_s(quiet):.3f} s once compiled")

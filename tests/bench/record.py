@@ -83,13 +83,13 @@ def hot_times(cli):
     alone = json.loads(subprocess.check_output([*PYTORCH, "loops"]))
     choices = [word for pattern in alone for word in ("--kernel", pattern)]
     _, kernels = record(cli, "loops", *choices, "--", *PYTORCH, "loops")
-    for pattern, loop_us in alone.items():
+    for pattern, (held_us, free_us) in alone.items():
         [kernel] = [k for k in kernels if fnmatch.fnmatchcase(k["name"], pattern)]
         run = cli("run", kernel["recordings"][0]["file"], "--cache", "hot", "--json").json()
         own_us = run["results"][0]["timings"]["gpu"]["estimate_ns"] / 1000
         print(
-            f"{pattern}: {loop_us:.1f} us in a loop, "
-            f"{own_us:.1f} replayed, {own_us / loop_us - 1:+.1%}"
+            f"{pattern}: {own_us:.1f} us replayed; {own_us / held_us - 1:+.1%} from a held loop, "
+            f"and {own_us / free_us - 1:+.1%} from a free one"
         )
 
 

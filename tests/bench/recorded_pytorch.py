@@ -81,12 +81,15 @@ def variety():
     torch.cuda.synchronize()
 
 
-def loop_us(operation, launches=20):
-    """The median of some short loops, with a rest before each, since kgauge's samples have one."""
+def loop_us(operation, *, held, launches=20):
+    """The median of some short loops, with a rest before each, since kgauge's samples have one.
+    A held loop starts once all of it is queued, so the GPU never waits for Python."""
     times = []
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     for _ in range(9):
         time.sleep(0.05)
+        if held:
+            torch.cuda._sleep(4_000_000)  # cycles
         operation()
         start.record()
         for _ in range(launches):
@@ -98,7 +101,7 @@ def loop_us(operation, launches=20):
 
 
 def loops():
-    """Prints the time of some operations of one kernel each, by a pattern for that kernel."""
+    """Prints the held and free times of operations of one kernel each, by a pattern for it."""
     a, x = torch.randn(2048, 2048), torch.randn(8192, 4096)
     c, y = torch.empty_like(a), torch.empty_like(x)
     q = torch.randn(4, 16, 2048, 64, dtype=torch.float16)
@@ -109,7 +112,11 @@ def loops():
         "*flash_fwd*": lambda: functional.scaled_dot_product_attention(q, q, q),
     }
     with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
-        print(json.dumps({pattern: loop_us(run) for pattern, run in operations.items()}))
+        times = {
+            pattern: [loop_us(run, held=held) for held in (True, False)]
+            for pattern, run in operations.items()
+        }
+    print(json.dumps(times))
 
 
 def launches():

@@ -4,20 +4,22 @@ It needs a GPU, and kernel_tuner and CuPy from PyPI.
     KGAUGE_BIN=build/kgauge python3 tests/bench/tune_sgemm.py [--seeds N] [--limit SECONDS]
 
 Both check every point, and begin with nothing compiled. A point is good if it is within 2% of the
-best that sgemm_space.py finds. Kernel Tuner is stopped at its first good point, or when the time
-of the whole benchmark is up. It leaves the GPU idle while it compiles, which is nearly always, so
-its seeds run side by side.
+best that sgemm_space.py finds. kgauge makes its default number of evaluations. Kernel Tuner is
+stopped at its first good point, or at its limit. It leaves the GPU idle while it compiles, which is
+nearly always, so its seeds run side by side.
 """
 
 import argparse
 import contextlib
 import importlib
+import math
 import multiprocessing
 import os
 import random
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import sgemm_space
 
@@ -26,7 +28,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support import Daemon, sgemm
 
 SPACE, SIZES = sgemm.SPACE, sgemm.SIZES
-GOOD_SLOWDOWN, SEARCH_S = 1.02, 15
+GOOD_SLOWDOWN = 1.02
 
 
 class GoodPointError(Exception):
@@ -50,7 +52,7 @@ def with_kgauge(**request):
             seen += [time.perf_counter() - start] * (run["progress"]["done"] - len(seen))
         total_s = time.perf_counter() - start
         run = daemon.get(f"/runs/{run['id']}").json
-    print(f"kgauge {request}: {total_s:.1f} s, {run['counts']}, best {run['best']}")
+    print(f"kgauge {request}: {total_s:.1f} s, {run['counts']}")
     if run["state"] != "done":
         sys.exit(f"the run has {run['state']}: {run.get('message')}")
     return run, list(zip((point_of(each["params"]) for each in run["results"]), seen, strict=True))
@@ -112,26 +114,28 @@ def with_kernel_tuner(seed, limit_s, strategy, slowdown):
             strategy=strategy,
             strategy_options={"time_limit": limit_s, "max_fevals": len(slowdown)},
         )
-    print(f"Kernel Tuner, seed {seed}: {describe(tried, slowdown)}", flush=True)
+    return tried
 
 
-def describe(tried, slowdown):
+def first_good_s(label, tried, slowdown):
+    """Prints how the search went. The time is infinite if it met no good point."""
     first = dict(reversed(tried))
     order = sorted(first, key=first.get)
     for number, point in enumerate(order, 1):
         if slowdown[point] <= GOOD_SLOWDOWN:
-            return f"a good point after {first[point]:.1f} s and {number} evaluations"
+            print(f"{label}: a good point after {first[point]:.1f} s and {number} evaluations")
+            return first[point]
     least = min(slowdown[point] for point in order) - 1
-    return f"no good point in {tried[-1][1]:.1f} s and {len(order)} evaluations; {least:.1%} off"
+    print(f"{label}: none in {tried[-1][1]:.1f} s and {len(order)} evaluations; {least:.1%} off")
+    return math.inf
 
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--limit", type=float, default=600, help="seconds, for it all")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--limit", type=float, default=120, help="seconds, for Kernel Tuner")
     parser.add_argument("--strategy", default="genetic_algorithm")
     options = parser.parse_args()
-    deadline = time.monotonic() + options.limit
     sys.stdout.reconfigure(line_buffering=True)
     os.environ |= {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_IN_MEMORY": "1"}
     for name in "cupy", "kernel_tuner":  # A missing one should not be found out last.
@@ -142,14 +146,17 @@ def main():
     slowdown = {point: each / times[best] for point, each in times.items()}
     good = sum(each <= GOOD_SLOWDOWN for each in slowdown.values())
     print(f"{good} of {len(times)} points are good; the best is {best}, at {times[best]:.4f} ms")
+    ours = []
     for seed in seeds:
-        run, tried = with_kgauge(seed=seed, search_s=SEARCH_S)
+        run, tried = with_kgauge(seed=seed)
+        ours.append(first_good_s(f"kgauge, seed {seed}", tried, slowdown))
         off = slowdown[point_of(run["best"]["params"])] - 1
-        print(f"kgauge: {describe(tried, slowdown)}; its winner is {off:.1%} off")
-    left_s = max(deadline - time.monotonic(), 10)
+        print(f"  Its winner is {off:.1%} off, and {run['best']['speedup']:.2f} times the defaults")
     with multiprocessing.get_context("spawn").Pool(len(seeds)) as pool:
-        orders = [(seed, left_s, options.strategy, slowdown) for seed in seeds]
-        pool.starmap(with_kernel_tuner, orders)
+        orders = [(seed, options.limit, options.strategy, slowdown) for seed in seeds]
+        searches = zip(seeds, pool.starmap(with_kernel_tuner, orders), strict=True)
+    theirs = [first_good_s(f"Kernel Tuner, seed {n}", tried, slowdown) for n, tried in searches]
+    print(f"Medians: kgauge {median(ours):.1f} s, Kernel Tuner {median(theirs):.1f} s")
 
 
 if __name__ == "__main__":
