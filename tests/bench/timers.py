@@ -259,8 +259,45 @@ def against_order(*_):
     return {"ratios": ratios, "copies_ns": copies, "verdicts": verdicts}
 
 
+def launcher_times_us(*flags):
+    """Launchers that each spin for 20 µs in all, by name and clock."""
+    names = ["on_given_stream", "on_side_stream", "twice_in_turn"]
+    with Daemon(*flags) as daemon:
+        results = gpu_plugins.run_launchers(daemon, names, 20)
+    return {
+        f"{name} {clock}": timing["estimate_ns"] / 1e3
+        for name, result in results.items()
+        for clock, timing in result["timings"].items()
+    }
+
+
+def method_costs(*_):
+    """What a side stream, the lack of CUPTI, the power limit and a fresh worker do to a time."""
+    figures = {
+        "Launchers, in µs": launcher_times_us(),
+        "The same, without CUPTI": launcher_times_us("--no-tracing"),
+    }
+    with Daemon("--keep-warm", "0") as daemon:
+        product = {"kernel": PRODUCTS[0], "params": dict.fromkeys("mnk", 8192)}
+        figures["An 8192³ product's clock rate, in MHz"] = {
+            pace: daemon.result(**product, pace=pace)["telemetry"]["sm_clock_mhz"]
+            for pace in ("burst", "sustained")
+        }
+        adds = [daemon.result(kernel="vector_add/naive", params=SMALL["params"]) for _ in range(10)]
+    times_us = [result["timings"]["gpu"]["estimate_ns"] / 1e3 for result in adds]
+    figures["The 2^20 add in ten workers, in µs"] = {"least": min(times_us), "most": max(times_us)}
+    for label, values in figures.items():
+        print(f"{label}:", "; ".join(f"{name} {value:.2f}" for name, value in values.items()))
+    return figures
+
+
 def main():
-    parts = {"spans": against_own_spans, "rivals": against_rivals, "order": against_order}
+    parts = {
+        "spans": against_own_spans,
+        "rivals": against_rivals,
+        "order": against_order,
+        "methods": method_costs,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40, help="of the small add")
     parser.add_argument("--only", choices=parts, action="append")
