@@ -1,8 +1,9 @@
 """Times every valid point of plugins/examples/sgemm.cu with CuPy, as the referee of tune_sgemm.py.
 
 NVRTC compiles the points, as it does for both tuners, since nvcc makes other machine code of the
-same source. That takes about twenty minutes of one core, and is kept in KGAUGE_TEST_CACHE. Run this
-file alone to do it, which needs no GPU. It needs cuda-bindings from PyPI.
+same source. That takes about twenty minutes of one core, and is kept in KGAUGE_TEST_CACHE, which
+you should empty if NVRTC changes. Run this file alone to do it, which needs no GPU. It needs
+cuda-bindings from PyPI.
 """
 
 import hashlib

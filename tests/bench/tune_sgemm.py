@@ -6,11 +6,12 @@ It needs a GPU, and kernel_tuner and CuPy from PyPI.
 Both check every point, and begin with nothing compiled. A point is good if it is within 2% of the
 best that sgemm_space.py finds. kgauge makes its default number of evaluations. Kernel Tuner is
 stopped at its first good point, or at its limit. It leaves the GPU idle while it compiles, which is
-nearly always, so its seeds run side by side.
+nearly always, so its seeds run side by side, and take turns to time their points.
 """
 
 import argparse
 import contextlib
+import fcntl
 import importlib
 import math
 import multiprocessing
@@ -87,6 +88,12 @@ def with_kernel_tuner(seed, limit_s, strategy, slowdown):
             raise GoodPointError
         return 0
 
+    def benchmark_in_turn(*given, benchmark=kernel_tuner.core.DeviceInterface.benchmark, **named):
+        with sgemm.SOURCE.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return benchmark(*given, **named)
+
+    kernel_tuner.core.DeviceInterface.benchmark = benchmark_in_turn
     # Its context is made before the clock starts, as kgauge's is.
     cupy.empty(1)
     random.seed(seed)
