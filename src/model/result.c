@@ -237,7 +237,7 @@ struct summary result_counted(const struct result *result, const struct timing *
     struct summary counted = timing->summary;
     if (result_host_work(result) && result->host_call_ns > counted.estimate_ns)
         counted.estimate_ns = counted.ci_low_ns = counted.ci_high_ns = counted.min_ns =
-            counted.p50_ns = counted.max_ns = result->host_call_ns;
+            counted.max_ns = result->host_call_ns;
     return counted;
 }
 

@@ -164,23 +164,21 @@ struct clock_turn {
     int64_t warm_up_launches;
 };
 
-static int warm_up_for(struct clock_turn *turn, const struct options *options, struct error *err)
+static void forget_samples(const struct clock_turn *turn)
 {
-    struct program *program = turn->program;
-    TRY(turn->first ? measure_warm_up(program, options, turn->clock, &turn->warm_up_launches, err)
-                    : warm_up(program, options, turn->clock, second_warm_up_s, second_warm_up_s,
-                              &turn->warm_up_launches, err));
+    turn->samples->count = 0;
     if (turn->first)
-        sample_notes_clear(&program->notes);
-    program->notes.host_calls.count = 0; /* tracing adds to the host's time too */
-    return 0;
+        sample_notes_clear(&turn->program->notes);
+    turn->program->notes.host_calls.count = 0; /* tracing adds to the host's time too */
 }
 
-/* A `brief` rule has no least time, and asks fewer samples of a slow launch. */
-static int sample_by_rule(const struct clock_turn *turn, const struct options *options, bool brief,
-                          struct error *err)
+/* A rough timing warms up only for as long as the device and the pace need. */
+static int warm_and_sample(struct clock_turn *turn, const struct options *options, bool rough,
+                           struct error *err)
 {
     struct program *program = turn->program;
+    struct options warming = *options;
+    bool brief = rough || !turn->first;
     struct stopping_rule rule = {options->precision,
                                  program->device->tick_ns,
                                  brief ? 0 : least_sampling_s,
@@ -189,35 +187,45 @@ static int sample_by_rule(const struct clock_turn *turn, const struct options *o
                                  turn->clock == CLOCK_KIND_GPU ? program->plan.correction_error_ns
                                                                : 0,
                                  brief};
+    warming.budget_s = rough ? 0 : options->budget_s;
+    TRY(turn->first ? measure_warm_up(program, &warming, turn->clock, &turn->warm_up_launches, err)
+                    : warm_up(program, options, turn->clock, second_warm_up_s, second_warm_up_s,
+                              &turn->warm_up_launches, err));
+    forget_samples(turn);
     return take_by_rule(program, options, turn->clock, options->iterations, sampling_wanted, &rule,
                         turn->samples, err);
 }
 
-static int sample_fully(struct clock_turn *turn, struct error *err)
+/* Takes a few samples, or only one if it confirms that the program is hopeless. */
+static int glance(struct clock_turn *turn, double give_up_ns, struct error *err)
 {
-    TRY(warm_up_for(turn, turn->options, err));
-    return sample_by_rule(turn, turn->options, !turn->first, err);
+    struct program *program = turn->program;
+    struct options options = *turn->options;
+    double hopeless_ns = hopeless_factor * give_up_ns, warm_s = program->device->least_warm_s;
+    if (program->plan.launch_ns > hopeless_ns) {
+        forget_samples(turn);
+        TRY(take(program, &options, turn->clock, 1, turn->samples, err));
+        if ((double)turn->samples->items[0] > hopeless_ns)
+            return 0;
+    }
+    options.warmup = turn->first ? -1 : 1;
+    TRY(warm_up(program, &options, turn->clock, warm_s, warm_s, &turn->warm_up_launches, err));
+    forget_samples(turn);
+    return take(program, &options, turn->clock, GLANCE_SAMPLES, turn->samples, err);
 }
 
-/* The checks have launched the program already, so the warm-up is only as long as the device needs. Each
- * clock gets a glance, and the first gets more only if the program may be worth it. */
-static int sample_roughly(struct clock_turn *turn, double give_up_ns, struct error *err)
+/* The second clock keeps to its glance, unless the host's time is read from it too. */
+static int sample_roughly(struct clock_turn *turn, const sample_list *ranked, double give_up_ns,
+                          struct error *err)
 {
-    struct options least = *turn->options, rough = *turn->options;
-    bool is_hopeless = turn->program->plan.launch_ns > hopeless_factor * give_up_ns;
-    int64_t glance = is_hopeless ? 1 : GLANCE_SAMPLES;
-    least.budget_s = 0;
-    least.warmup = is_hopeless ? 0 : least.warmup;
-    TRY(warm_up_for(turn, &least, err));
-    TRY(take(turn->program, turn->options, turn->clock, (size_t)glance, turn->samples, err));
-    if (!turn->first ||
-        summarise(turn->samples->items, turn->samples->count, 0).min_ns >= give_up_ns)
-        return 0;
+    struct options rough = *turn->options;
     rough.precision = fmax(rough.precision, rough_precision);
     rough.budget_s = fmin(rough.budget_s, rough_budget_s);
-    if (rough.iterations >= 0)
-        rough.iterations = MAX(rough.iterations - glance, 0);
-    return sample_by_rule(turn, &rough, true, err);
+    TRY(glance(turn, give_up_ns, err));
+    bool promising = summarise(ranked->items, ranked->count, 0).min_ns < give_up_ns;
+    return promising && (turn->first || program_has_host_code(turn->program))
+               ? warm_and_sample(turn, &rough, true, err)
+               : 0;
 }
 
 static int measure_clock(struct program *program, const struct options *options, double give_up_ns,
@@ -227,7 +235,9 @@ static int measure_clock(struct program *program, const struct options *options,
     struct clock_turn turn = {program, options, clock,
                               clock == CLOCK_KIND_GPU || program->plan.method == METHOD_NONE,
                               clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall};
-    TRY(give_up_ns > 0 ? sample_roughly(&turn, give_up_ns, err) : sample_fully(&turn, err));
+    TRY(give_up_ns > 0
+            ? sample_roughly(&turn, turn.first ? turn.samples : &samples->gpu, give_up_ns, err)
+            : warm_and_sample(&turn, options, false, err));
     if (turn.first)
         measure_read_telemetry(program, result);
     return measure_timing(program, clock, samples, turn.warm_up_launches, result, err);

@@ -89,8 +89,10 @@ def test_markdown_names_the_winner_and_lists_only_the_leaders(daemon):
 
 def test_a_plainly_slow_point_gets_few_samples(daemon):
     install(daemon, variant("100 + 2000 * x"))
-    run = daemon.run(**request(params={"x": [0, 1, 2]}, iterations=20))
-    assert [result["timings"]["wall"]["count"] for result in run["results"]] == [20, 3, 3]
+    run = daemon.run(**request(params={"x": [0, 1, 2]}, iterations=20, warmup=200))
+    timings = [result["timings"]["wall"] for result in run["results"]]
+    assert [timing["count"] for timing in timings] == [20, 3, 3]
+    assert [timing["warmup"] == 200 for timing in timings] == [True, False, False]
 
 
 @pytest.mark.parametrize("samples", [3, 9])
@@ -108,6 +110,13 @@ def test_delays_in_a_few_samples_do_not_keep_a_point_from_the_finals(daemon, sam
     (delayed,) = [each["timings"]["wall"] for each in run["results"] if each["params"]["x"] == 7]
     assert delayed["estimate_ns"] > 15e6
     assert winner(run["best"]) == (7, 0)
+
+
+def test_a_point_that_keeps_stalling_loses_the_finals(daemon):
+    stall = "static int calls; if (spin_us == 20 && ++calls % 3 == 0) usleep(60000);"
+    source = doubling.SOURCE.replace("    if (act == ACT_tell)", stall + "if (act == ACT_tell)")
+    daemon.upload(build_c(source, "-DEDITION=0"), manifest(variant("x == 1 ? 20 : 2000")))
+    assert winner(daemon.run(**request(params={"x": [0, 1]}))["best"]) == (0, 0)
 
 
 def test_a_parameter_that_does_nothing_ties_and_does_not_matter(daemon):

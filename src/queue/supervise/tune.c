@@ -32,14 +32,10 @@ void tune_describe(const struct tune *tune, const struct point *start, const par
     add_params(tune->job, start, params, true, &setting->variant_params);
 }
 
-/* The estimate from a few samples is their plain mean, so one delay could cost a point its place. */
 double tune_time_of(const struct result *result)
 {
     const struct timing *timing = result_timing(result);
-    if (!timing)
-        return NAN;
-    struct summary counted = result_counted(result, timing);
-    return fmax(counted.count < SAMPLES_TO_TRIM_ONE ? counted.p50_ns : counted.estimate_ns, 1);
+    return timing ? fmax(result_counted(result, timing).estimate_ns, 1) : NAN;
 }
 
 bool tune_allows(const struct tune *tune, const struct point *start, const param_list *names)

@@ -132,6 +132,16 @@ static bool gives_truth(const struct point *start, const param_list *params)
            string_equal(reference->variant, start->variant) && params_equal(params, &start->params);
 }
 
+/* The estimate from a few samples is their plain mean, so one delay could keep a point out of the finals. Those go
+ * by estimates, since a delay that comes again and again is the point's own. */
+static double rough_time_of(const struct result *result)
+{
+    const struct timing *timing = result_timing(result);
+    if (timing && timing->summary.count < SAMPLES_TO_TRIM_ONE && !result_host_work(result))
+        return fmax(timing->summary.p50_ns, 1);
+    return tune_time_of(result);
+}
+
 /* The best so far is stored with each result, so that a cancelled run keeps it. */
 static void note_tried(struct variant_search *state, const param_list *params, double time_ns)
 {
@@ -170,7 +180,7 @@ static bool recall(struct variant_search *state)
         uint64_t combination;
         if (!is_of_search(state, result))
             continue;
-        double time_ns = tune_time_of(result);
+        double time_ns = rough_time_of(result);
         if (find_combination(state, &result->params, &combination))
             search_recall(state->search, combination, time_ns);
         note_tried(state, &result->params, time_ns);
@@ -233,7 +243,7 @@ static int take_result(void *context, const struct result *result, const struct 
                          "%s cannot be checked, so a wrong point might win; give the problem a "
                          "reference that can run at this size, or the variant defaults that can",
                          result->kernel);
-    double time_ns = tune_time_of(result);
+    double time_ns = rough_time_of(result);
     if (proposal->is_in_space)
         search_report(state->search, proposal->combination, time_ns);
     note_tried(state, &proposal->point.params, time_ns);
