@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import cases, faults
+from support import build_c, cases, doubling, faults
 from support.cases import N, buffer, call, warning_codes
 
 X_TO_Y = [buffer("x", "f32", "in"), buffer("y", "f32", "out")]
@@ -232,3 +232,47 @@ def test_a_setup_that_could_do_all_the_work_is_pointed_out(shared_daemon):
         shared_daemon, dict.fromkeys(["truth", "same"], packed("multiply")), 99, buffers
     )
     assert "untimed_work" in warning_codes(results["same"])
+
+
+# The first launch on new inputs shares its core with a busy thread, or sleeps, for 30 ms.
+DELAYED = """
+    static int last;
+    if (spin_us && last != x[0] + 1000 * x[1]) {
+        cpu_set_t own, all;
+        pthread_t rival;
+        until_us = now_us() + 30000;
+        last = x[0] + 1000 * x[1];
+        CPU_ZERO(&own);
+        CPU_SET(sched_getcpu(), &own);
+        sched_getaffinity(0, sizeof all, &all);
+        sched_setaffinity(0, sizeof own, &own);
+        pthread_create(&rival, NULL, keep_busy, NULL);
+        pthread_detach(rival);
+        while (now_us() < until_us)
+            DELAY;
+        sched_setaffinity(0, sizeof all, &all);
+    }
+"""
+RIVAL = """
+#include <pthread.h>
+#include <sched.h>
+static volatile long until_us;
+static void *keep_busy(void *unused)
+{
+    while (now_us() < until_us)
+        continue;
+    return unused;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("delay", "status"), [("sched_yield()", "ok"), ("usleep(30000)", "wrong_result")]
+)
+def test_preemption_is_not_taken_for_work_on_new_inputs(daemon, delay, status):
+    source = doubling.SOURCE.replace("void twice(", RIVAL + "void twice(")
+    source = source.replace("    if (act == ACT_tell)", DELAYED + "if (act == ACT_tell)")
+    library = build_c(source, "-DEDITION=0", f"-DDELAY={delay}")
+    daemon.upload(library, doubling.manifest(doubling.variant("delayed", spin_us=2000)))
+    result = daemon.result(kernel="twice/delayed", iterations=10)
+    assert result["status"] == status, result

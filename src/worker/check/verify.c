@@ -283,13 +283,14 @@ int verify_among_samples(struct verifier *verifier, const struct batch *batch, s
     return check_timed_launches(verifier, batch, false, err);
 }
 
-static int time_once(const struct verifier *verifier, enum cache_mode cache, double *time_ns,
-                     struct error *err)
+/* A launch `on_new_inputs` counts against the variant if it is slow, so preemption must not make it so. */
+static int time_once(const struct verifier *verifier, enum cache_mode cache, bool on_new_inputs,
+                     double *time_ns, struct error *err)
 {
     SCOPED(samples_clear) struct samples samples = {0};
     struct program *program = verifier->program;
-    TRY(program->device->ops->sample(program, &(struct batch){CLOCK_KIND_WALL, cache, 1},
-                                     &samples.wall, err));
+    struct batch batch = {CLOCK_KIND_WALL, cache, 1, .forgives_preemption = on_new_inputs};
+    TRY(program->device->ops->sample(program, &batch, &samples.wall, err));
     *time_ns = (double)samples.wall.items[0];
     return 0;
 }
@@ -301,7 +302,7 @@ static int launch_as_timed(struct verifier *verifier, enum cache_mode cache, dou
     struct inspection inspection = inspection_for(
         verifier, INPUTS_FRESH, truth_of(verifier, INPUTS_FRESH), &verifier->finding);
     struct finding stale;
-    TRY(time_once(verifier, cache, time_ns, err));
+    TRY(time_once(verifier, cache, true, time_ns, err));
     TRY(inspect(&inspection, &verifier->finding, err));
     if (!is_about_values(&verifier->finding))
         return 0;
@@ -334,7 +335,7 @@ static int is_slower_at_first(struct verifier *verifier, enum input_set set, boo
     double times_ns[2];
     for (int repeat = 0; repeat < 2; repeat++) {
         TRY(set_inputs(verifier, set, err));
-        TRY(time_once(verifier, CACHE_COLD, &times_ns[repeat], err));
+        TRY(time_once(verifier, CACHE_COLD, repeat == 0, &times_ns[repeat], err));
     }
     *is_slower = is_far_slower(times_ns[0], times_ns[1]);
     return 0;
@@ -363,7 +364,7 @@ static int is_slower_on_unseen_inputs(struct verifier *verifier, bool *is_slower
     TRY(workload_make_unseen(verifier->workload, err));
     TRY(workload_write_inputs(verifier->workload, INPUTS_UNSEEN, verifier->program->buffers, err));
     TRY(set_inputs(verifier, INPUTS_FRESH, err));
-    TRY(time_once(verifier, CACHE_COLD, &unused_ns, err));
+    TRY(time_once(verifier, CACHE_COLD, false, &unused_ns, err));
     return is_slower_at_first(verifier, INPUTS_UNSEEN, is_slower, err);
 }
 

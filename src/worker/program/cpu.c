@@ -7,6 +7,7 @@
 #include "worker/program/python.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -190,16 +191,42 @@ static int64_t time_empty_call(void)
     return clock_now_ns() - start_ns;
 }
 
-static int time_steps(struct program *program, enum cache_mode cache, int64_t *time_ns,
+struct thread_usage {
+    int64_t running_ns;
+    long waits; /* how often it gave up its core, as for a sleep or another thread */
+};
+
+static struct thread_usage read_thread_usage(void)
+{
+    struct rusage usage = {0};
+    struct timespec running = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
+    return (struct thread_usage){running.tv_sec * 1000000000 + running.tv_nsec, usage.ru_nvcsw};
+}
+
+/* A thread that never chose to wait was either running or preempted. */
+static int64_t without_preemption(int64_t time_ns, struct thread_usage before)
+{
+    struct thread_usage after = read_thread_usage();
+    return after.waits == before.waits ? MIN(time_ns, after.running_ns - before.running_ns)
+                                       : time_ns;
+}
+
+static int time_steps(struct program *program, const struct batch *batch, int64_t *time_ns,
                       struct error *err)
 {
     TRY(restore_inputs(program, err));
-    if (cache == CACHE_COLD)
+    if (batch->cache == CACHE_COLD)
         PROGRAM_BUFFERS(buffer, program)
             evict(&buffer->memory);
+    struct thread_usage usage =
+        batch->forgives_preemption ? read_thread_usage() : (struct thread_usage){0};
     int64_t start_ns = clock_now_ns();
     TRY(run_steps(program, err));
     *time_ns = clock_now_ns() - start_ns;
+    if (batch->forgives_preemption)
+        *time_ns = without_preemption(*time_ns, usage);
     return 0;
 }
 
@@ -211,7 +238,7 @@ static int sample(struct program *program, const struct batch *batch, sample_lis
         if (batch->empty)
             *LIST_ADD(*samples) = time_empty_call();
         else
-            TRY(time_steps(program, batch->cache, LIST_ADD(*samples), err));
+            TRY(time_steps(program, batch, LIST_ADD(*samples), err));
     return batch->empty || !batch->count ? 0 : python_collect(program, err);
 }
 
