@@ -234,7 +234,7 @@ def test_a_setup_that_could_do_all_the_work_is_pointed_out(shared_daemon):
     assert "untimed_work" in warning_codes(results["same"])
 
 
-# The first launch on new inputs shares its core with a busy thread, or sleeps, for 30 ms.
+# The first launch on new inputs shares its core with a busy thread for 30 ms, or sleeps.
 DELAYED = """
     static int last;
     if (spin_us && last != x[0] + 1000 * x[1]) {
@@ -248,8 +248,9 @@ DELAYED = """
         sched_setaffinity(0, sizeof own, &own);
         pthread_create(&rival, NULL, keep_busy, NULL);
         pthread_detach(rival);
-        while (now_us() < until_us)
+        do
             DELAY;
+        while (now_us() < until_us);
         sched_setaffinity(0, sizeof all, &all);
     }
 """
@@ -267,7 +268,7 @@ static void *keep_busy(void *unused)
 
 
 @pytest.mark.parametrize(
-    ("delay", "status"), [("sched_yield()", "ok"), ("usleep(30000)", "wrong_result")]
+    ("delay", "status"), [("sched_yield()", "ok"), ("usleep(300000)", "wrong_result")]
 )
 def test_preemption_is_not_taken_for_work_on_new_inputs(daemon, delay, status):
     source = doubling.SOURCE.replace("void twice(", RIVAL + "void twice(")
