@@ -16,6 +16,11 @@ int64_t clock_now_ns(void)
     return read_ns(CLOCK_MONOTONIC);
 }
 
+int64_t clock_thread_ns(void)
+{
+    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 double clock_seconds_since(int64_t start_ns)
 {
     return (double)(clock_now_ns() - start_ns) / 1e9;

@@ -6,6 +6,9 @@
 /* Nanoseconds on the monotonic clock. */
 int64_t clock_now_ns(void);
 
+/* Nanoseconds for which this thread has run. */
+int64_t clock_thread_ns(void);
+
 double clock_seconds_since(int64_t start_ns);
 
 struct timespec clock_timespec(int64_t time_ns);

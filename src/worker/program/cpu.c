@@ -199,10 +199,8 @@ struct thread_usage {
 static struct thread_usage read_thread_usage(void)
 {
     struct rusage usage = {0};
-    struct timespec running = {0};
     getrusage(RUSAGE_THREAD, &usage);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
-    return (struct thread_usage){running.tv_sec * 1000000000 + running.tv_nsec, usage.ru_nvcsw};
+    return (struct thread_usage){clock_thread_ns(), usage.ru_nvcsw};
 }
 
 /* A thread that never chose to wait was either running or preempted. */
