@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build_c, cases, doubling, faults
+from support import cases, doubling, faults
 from support.cases import N, buffer, call, warning_codes
 
 X_TO_Y = [buffer("x", "f32", "in"), buffer("y", "f32", "out")]
@@ -271,9 +271,7 @@ static void *keep_busy(void *unused)
     ("delay", "status"), [("sched_yield()", "ok"), ("usleep(300000)", "wrong_result")]
 )
 def test_preemption_is_not_taken_for_work_on_new_inputs(daemon, delay, status):
-    source = doubling.SOURCE.replace("void twice(", RIVAL + "void twice(")
-    source = source.replace("    if (act == ACT_tell)", DELAYED + "if (act == ACT_tell)")
-    library = build_c(source, "-DEDITION=0", f"-DDELAY={delay}")
+    library = doubling.library_with(DELAYED, f"-DDELAY={delay}", helpers=RIVAL)
     daemon.upload(library, doubling.manifest(doubling.variant("delayed", spin_us=2000)))
     result = daemon.result(kernel="twice/delayed", iterations=10)
     assert result["status"] == status, result

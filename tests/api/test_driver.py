@@ -8,13 +8,8 @@ import pytest
 from support import build_c
 from support.cases import warning_codes
 from support.compile import find_tool
-from support.fake_driver import ADD, NOBODY
+from support.fake_driver import ADD, ADD_PTX, NOBODY
 
-PTX = """.version 8.2
-.target sm_87
-.address_size 64
-.visible .entry NAME(.param .u64 a, .param .u64 b, .param .u64 c, .param .u64 n) { ret; }
-"""
 CRASHES = "#include <signal.h>\n__attribute__((constructor)) void die(void) { raise(SIGSEGV); }"
 
 
@@ -25,7 +20,7 @@ def upload(daemon, entry, last=None):
         "name": "mine",
         "variants": [{"problem": "vector_add", "name": "mine", "steps": [step]}],
     }
-    return daemon.upload(("mine.ptx", PTX.replace("NAME", entry)), manifest)["id"]
+    return daemon.upload(("mine.ptx", ADD_PTX.replace("vector_add", entry)), manifest)["id"]
 
 
 def devices(daemon):

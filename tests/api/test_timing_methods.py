@@ -7,7 +7,7 @@ import pytest
 
 from support import ROOT, build_c
 from support.cases import warning_codes
-from support.fake_driver import ADD
+from support.fake_driver import ADD, ADD_PTX
 from support.stored import kgauge
 
 LAUNCHER = r"""
@@ -38,11 +38,6 @@ void add(const float *a, const float *b, float *c, int64_t n, int64_t on_gpu, in
         usleep(sleep_us);
 }
 """
-PTX = """.version 8.2
-.target sm_87
-.address_size 64
-.visible .entry vector_add(.param .u64 a, .param .u64 b, .param .u64 c, .param .u64 n) { ret; }
-"""
 SIZE = {"n": 5000}
 
 
@@ -53,7 +48,7 @@ def upload(daemon, file, step):
 
 def upload_plain(daemon):
     step = {"launch": "vector_add", "grid": [1], "block": [1], "args": [*"abc", {"i64": "n"}]}
-    return upload(daemon, ("mine.ptx", PTX), step)
+    return upload(daemon, ("mine.ptx", ADD_PTX), step)
 
 
 def upload_launcher(daemon, on_gpu="n / 2", sleep_us=2000, period=1):

@@ -9,8 +9,9 @@ import pytest
 
 from support import MissingToolError, doubling
 from support.cli import Cli
-from support.compile import build_c, find_tool
+from support.compile import find_tool
 from support.doubling import ACT, until
+from support.fake_driver import ADD_PTX
 
 # The fastest is x=5 y=2, and `idle` does nothing.
 BOWL = "30 + 60 * ((x - 5) * (x - 5) + (y - 2) * (y - 2))"
@@ -104,8 +105,7 @@ def test_delays_in_a_few_samples_do_not_keep_a_point_from_the_finals(daemon, sam
         if (spin_us == 20 && !is_over && ++calls % 3 == 0)
             usleep(60000);
     """
-    source = doubling.SOURCE.replace("    if (act == ACT_tell)", delay + "if (act == ACT_tell)")
-    daemon.upload(build_c(source, "-DEDITION=0"), manifest(variant("x == 7 ? 20 : 2000")))
+    daemon.upload(doubling.library_with(delay), manifest(variant("x == 7 ? 20 : 2000")))
     run = daemon.run(**request(params={"x": list(range(12))}, iterations=samples))
     (delayed,) = [each["timings"]["wall"] for each in run["results"] if each["params"]["x"] == 7]
     assert delayed["estimate_ns"] > 15e6
@@ -114,8 +114,7 @@ def test_delays_in_a_few_samples_do_not_keep_a_point_from_the_finals(daemon, sam
 
 def test_a_point_that_keeps_stalling_loses_the_finals(daemon):
     stall = "static int calls; if (spin_us == 20 && ++calls % 3 == 0) usleep(60000);"
-    source = doubling.SOURCE.replace("    if (act == ACT_tell)", stall + "if (act == ACT_tell)")
-    daemon.upload(build_c(source, "-DEDITION=0"), manifest(variant("x == 1 ? 20 : 2000")))
+    daemon.upload(doubling.library_with(stall), manifest(variant("x == 1 ? 20 : 2000")))
     assert winner(daemon.run(**request(params={"x": [0, 1]}))["best"]) == (0, 0)
 
 
@@ -329,10 +328,8 @@ def test_a_gpu_s_point_gets_fewer_samples_the_slower_it_is(fake_driver):
     step = {"launch": "vector_add", "grid": 1, "block": 1, "args": ["a", "b", "c", {"i64": "n"}]}
     steps = [step | {"when": f"launches > {number}"} for number in range(12)]
     repeated = {"problem": "vector_add", "name": "repeated", "params": {"launches": 1}}
-    ptx = ".version 8.2\n.target sm_87\n.address_size 64\n.visible .entry vector_add("
-    ptx += ".param .u64 a, .param .u64 b, .param .u64 c, .param .u64 n) { ret; }"
     daemon = fake_driver.start()
-    daemon.upload(("add.ptx", ptx), {"name": "add", "variants": [repeated | {"steps": steps}]})
+    daemon.upload(("add.ptx", ADD_PTX), {"name": "add", "variants": [repeated | {"steps": steps}]})
     space = {"n": 50000, "launches": [1, 2, 12]}
     run = daemon.run(kind="tune", kernel="vector_add/repeated", params=space)
     counts = {r["params"]["launches"]: r["timings"]["gpu"]["count"] for r in run["results"]}

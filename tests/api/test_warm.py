@@ -9,7 +9,7 @@ from support import build_c, doubling
 from support.cases import buffer
 from support.cli import Cli
 from support.doubling import QUICK, open_files, until, workers
-from support.fake_driver import ADD
+from support.fake_driver import ADD, ADD_PTX
 from support.jetsons import lay_out
 from support.memory import footprint
 
@@ -25,11 +25,6 @@ void sum(const float *a, const float *b, float *c, long n, long at, double share
         c[i] = (a[i] + b[i]) * (i == at || at < 0 ? 1 + share : 1);
 }
 """
-PTX = """.version 8.2
-.target sm_87
-.address_size 64
-.visible .entry vector_add(.param .u64 a, .param .u64 b, .param .u64 c, .param .u64 n) { ret; }
-"""
 SUM_ARGS = ["a", "b", "c", {"i64": "n"}]
 
 
@@ -43,7 +38,7 @@ def install_sum(daemon, at=0, share=0.0, fill=None, **more):
     daemon.upload(build_c(REFERENCE), {"name": "sum", "problems": [problem], "variants": variants})
     steps = [{"launch": "vector_add", "grid": 1, "block": 1, "args": SUM_ARGS}]
     variants = [{"problem": "sum", "name": "gpu", "steps": steps}]
-    daemon.upload(("gpu.ptx", PTX), {"name": "gpu", "variants": variants})
+    daemon.upload(("gpu.ptx", ADD_PTX), {"name": "gpu", "variants": variants})
 
 
 def computed_truth(daemon, **request):
@@ -101,7 +96,7 @@ def test_a_failed_gate_is_confirmed_in_a_fresh_worker(fake_driver):
     daemon = fake_driver.start()
     step = {"launch": "slow_vector_add", "grid": 1, "block": 1, "args": SUM_ARGS}
     variants = [{"problem": "vector_add", "name": "slow", "steps": [step]}]
-    source = PTX.replace("vector_add", "slow_vector_add")
+    source = ADD_PTX.replace("vector_add", "slow_vector_add")
     daemon.upload(("slow.ptx", source), {"name": "slow", "variants": variants})
     request = {"baseline": "vector_add/naive", "params": ADD["params"]}
     contexts = len(fake_driver.contexts())
@@ -221,7 +216,7 @@ def test_the_verdict_is_the_same_wherever_outputs_are_compared(comparing):
 def test_an_altered_input_is_found_wherever_it_is_compared(comparing):
     step = {"launch": "vector_add", "grid": 1, "block": 1, "args": ["a", "b", "a", {"i64": 3}]}
     variants = [{"problem": "vector_add", "name": "alters", "steps": [step]}]
-    comparing.upload(("alters.ptx", PTX), {"name": "alters", "variants": variants})
+    comparing.upload(("alters.ptx", ADD_PTX), {"name": "alters", "variants": variants})
     request = ADD | {"kernel": "vector_add/alters", "params": {"n": 100003}}
     found = comparing.result(**request)["verification"]
     assert (found["cause"], found["buffer"], found["mismatches"]) == ("input_altered", "a", 3)

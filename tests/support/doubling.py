@@ -79,6 +79,13 @@ def library(edition: int = 0) -> Path:
     return build_c(SOURCE, f"-DEDITION={edition}", name="twice")
 
 
+def library_with(statements: str, *flags: str, helpers: str = "") -> Path:
+    """Each call runs `statements` before its wait. `helpers` go before the function."""
+    source = SOURCE.replace("void twice(", helpers + "void twice(")
+    source = source.replace("    if (act == ACT_tell)", statements + "if (act == ACT_tell)")
+    return build_c(source, "-DEDITION=0", *flags)
+
+
 def variant(name: str, act: str = "sound", spin_us: int = 0, **more: Any) -> dict[str, Any]:
     """A run can set its `act` and `spin_us`; the reference takes neither from a run."""
     fixed = name == "reference"

@@ -14,6 +14,12 @@ from .paths import ROOT
 
 NOBODY = 65534
 ADD = {"kernel": "vector_add/naive", "params": {"n": 50000}, "iterations": 5, "warmup": 1}
+# The fake does the adding itself, for any entry with vector_add in its name.
+ADD_PTX = """.version 8.2
+.target sm_87
+.address_size 64
+.visible .entry vector_add(.param .u64 a, .param .u64 b, .param .u64 c, .param .u64 n) { ret; }
+"""
 
 
 def uuid(number: int) -> str:
