@@ -49,6 +49,11 @@ static struct transfer *copy_transfer(const struct transfer *transfer)
     return transfer->bytes ? memcpy(NEW(struct transfer), transfer, sizeof(*transfer)) : NULL;
 }
 
+static bool is_timed_roughly(const struct benchmark *benchmark)
+{
+    return benchmark->subject.point->give_up_ns > 0;
+}
+
 static void conclude(struct benchmark *benchmark)
 {
     const struct job *job = benchmark->session->job;
@@ -58,9 +63,8 @@ static void conclude(struct benchmark *benchmark)
         &benchmark->session->workload->on_device[device->info.kind];
     struct result *result = benchmark->result;
     struct options options = job->options;
-    if (benchmark->subject.point->give_up_ns >
-        0) /* a rough timing is not to warn of its precision */
-        options.precision = INFINITY;
+    if (is_timed_roughly(benchmark))
+        options.precision = INFINITY; /* so that it gives no warning of its precision */
     /* The job's description of the device has the ceilings. */
     struct timing_context context = {&options, job_device(job, device->info.kind) ?: &device->info,
                                      device->tick_ns};
@@ -138,9 +142,11 @@ static int profile(struct benchmark *benchmark, struct error *err)
 static int take_timings(struct benchmark *benchmark, struct error *err)
 {
     const struct options *options = &benchmark->session->job->options;
-    TRY(measure(benchmark->program, options, 0, benchmark->samples, benchmark->result, err));
-    return options->energy ? measure_energy(benchmark->program, options, benchmark->result, err)
-                           : 0;
+    TRY(measure(benchmark->program, options, benchmark->subject.point->give_up_ns,
+                benchmark->samples, benchmark->result, err));
+    if (!options->energy || is_timed_roughly(benchmark))
+        return 0;
+    return measure_energy(benchmark->program, options, benchmark->result, err);
 }
 
 static int check_again(struct benchmark *benchmark, struct error *err)
@@ -153,16 +159,6 @@ static int check_again(struct benchmark *benchmark, struct error *err)
 static int time_and_check(struct benchmark *benchmark, struct error *err)
 {
     TRY(take_timings(benchmark, err));
-    return check_again(benchmark, err);
-}
-
-static int try_and_check(struct benchmark *benchmark, struct error *err)
-{
-    double give_up_ns = benchmark->subject.point->give_up_ns;
-    if (!(give_up_ns > 0))
-        return time_and_check(benchmark, err);
-    TRY(measure(benchmark->program, &benchmark->session->job->options, give_up_ns,
-                benchmark->samples, benchmark->result, err));
     return check_again(benchmark, err);
 }
 
@@ -274,10 +270,4 @@ bool profile_point(struct session *session, const struct point *point, struct re
                    struct samples *samples)
 {
     return benchmark_point_with(profile_and_check, session, point, result, samples);
-}
-
-bool tune_point(struct session *session, const struct point *point, struct result *result,
-                struct samples *samples)
-{
-    return benchmark_point_with(try_and_check, session, point, result, samples);
 }

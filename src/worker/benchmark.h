@@ -8,8 +8,6 @@
  * status. They return false if the worker cannot be trusted with another point. */
 bool benchmark_point(struct session *session, const struct point *point, struct result *result,
                      struct samples *samples);
-bool tune_point(struct session *session, const struct point *point, struct result *result,
-                struct samples *samples);
 bool profile_point(struct session *session, const struct point *point, struct result *result,
                    struct samples *samples);
 

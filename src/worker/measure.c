@@ -157,10 +157,11 @@ int measure_timing(struct program *program, enum clock_kind clock, struct sample
 /* One clock's turn. The first to be sampled is the one that rankings use. */
 struct clock_turn {
     struct program *program;
-    const struct options *options;
+    struct options options;
     enum clock_kind clock;
     bool first;
     sample_list *samples;
+    const sample_list *ranked; /* the first clock's */
     int64_t warm_up_launches;
 };
 
@@ -173,10 +174,10 @@ static void forget_samples(const struct clock_turn *turn)
 }
 
 /* A rough timing warms up only for as long as the device and the pace need. */
-static int warm_and_sample(struct clock_turn *turn, const struct options *options, bool rough,
-                           struct error *err)
+static int warm_and_sample(struct clock_turn *turn, bool rough, struct error *err)
 {
     struct program *program = turn->program;
+    const struct options *options = &turn->options;
     struct options warming = *options;
     bool brief = rough || !turn->first;
     struct stopping_rule rule = {options->precision,
@@ -200,7 +201,7 @@ static int warm_and_sample(struct clock_turn *turn, const struct options *option
 static int glance(struct clock_turn *turn, double give_up_ns, struct error *err)
 {
     struct program *program = turn->program;
-    struct options options = *turn->options;
+    struct options options = turn->options;
     double hopeless_ns = hopeless_factor * give_up_ns, warm_s = program->device->least_warm_s;
     if (program->plan.launch_ns > hopeless_ns) {
         forget_samples(turn);
@@ -215,16 +216,14 @@ static int glance(struct clock_turn *turn, double give_up_ns, struct error *err)
 }
 
 /* The second clock keeps to its glance, unless the host's time is read from it too. */
-static int sample_roughly(struct clock_turn *turn, const sample_list *ranked, double give_up_ns,
-                          struct error *err)
+static int sample_roughly(struct clock_turn *turn, double give_up_ns, struct error *err)
 {
-    struct options rough = *turn->options;
-    rough.precision = fmax(rough.precision, rough_precision);
-    rough.budget_s = fmin(rough.budget_s, rough_budget_s);
+    turn->options.precision = fmax(turn->options.precision, rough_precision);
+    turn->options.budget_s = fmin(turn->options.budget_s, rough_budget_s);
     TRY(glance(turn, give_up_ns, err));
-    bool promising = summarise(ranked->items, ranked->count, 0).min_ns < give_up_ns;
+    bool promising = summarise(turn->ranked->items, turn->ranked->count, 0).min_ns < give_up_ns;
     return promising && (turn->first || program_has_host_code(turn->program))
-               ? warm_and_sample(turn, &rough, true, err)
+               ? warm_and_sample(turn, true, err)
                : 0;
 }
 
@@ -232,12 +231,11 @@ static int measure_clock(struct program *program, const struct options *options,
                          enum clock_kind clock, struct samples *samples, struct result *result,
                          struct error *err)
 {
-    struct clock_turn turn = {program, options, clock,
-                              clock == CLOCK_KIND_GPU || program->plan.method == METHOD_NONE,
-                              clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall};
-    TRY(give_up_ns > 0
-            ? sample_roughly(&turn, turn.first ? turn.samples : &samples->gpu, give_up_ns, err)
-            : warm_and_sample(&turn, options, false, err));
+    sample_list *own = clock == CLOCK_KIND_GPU ? &samples->gpu : &samples->wall;
+    const sample_list *ranked = program->plan.method == METHOD_NONE ? own : &samples->gpu;
+    struct clock_turn turn = {program, *options, clock, own == ranked, own, ranked};
+    TRY(give_up_ns > 0 ? sample_roughly(&turn, give_up_ns, err)
+                       : warm_and_sample(&turn, false, err));
     if (turn.first)
         measure_read_telemetry(program, result);
     return measure_timing(program, clock, samples, turn.warm_up_launches, result, err);

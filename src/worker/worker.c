@@ -89,7 +89,7 @@ static void become_expendable(void)
 static typeof(benchmark_point) *const point_doers[] = {
     [RUN_BENCHMARK] = benchmark_point, [RUN_PROFILE] = profile_point,
     [RUN_PLACEMENT] = placement_point, [RUN_GATE] = gate_case_run,
-    [RUN_TUNE] = tune_point,
+    [RUN_TUNE] = benchmark_point,
 };
 
 static void do_point(struct session *session, const struct message *order)

@@ -303,10 +303,7 @@ static void summarise_moves(struct sensitivity *sensitivity)
 static int take_probes(struct prober *prober, size_t probes, struct error *err)
 {
     struct workload *workload = prober->workload;
-    TRY(workload_program(workload, workload->reference_device, workload->probed_plugin,
-                         workload->reference, &(param_list){0}, &prober->reference, err));
-    prober->reference->is_untimed = true;
-    TRY(program_load(prober->reference, workload->seed, err));
+    TRY(workload_load_reference(workload, &prober->reference, err));
     TRY(count_terms(prober, err));
     for (size_t number = 0; number < probes; number++)
         TRY(take_probe(prober, number, probes, err));

@@ -68,15 +68,11 @@ static int take_outputs(struct workload *workload, struct program *program, stru
     return 0;
 }
 
-static int compute_truth(struct workload *workload, const struct reference_choice *reference,
-                         struct error *err)
+static int compute_truth(struct workload *workload, struct error *err)
 {
     AUTO(program_free) struct program *program = NULL;
     channel_stage("loading");
-    TRY(workload_program(workload, reference->device, reference->plugin, reference->variant,
-                         &(param_list){0}, &program, err));
-    program->is_untimed = true;
-    TRY(program_load(program, workload->seed, err));
+    TRY(workload_load_reference(workload, &program, err));
     channel_stage("computing the truth");
     TRY(take_outputs(workload, program, err));
     TRY(program_finish(program, err));
@@ -90,7 +86,7 @@ static int get_truth(struct workload *workload, const struct reference_choice *r
 {
     AUTO(free) char *name = truth_name_for(workload);
     if (!truth_recall(workload, name)) {
-        TRY(compute_truth(workload, reference, err));
+        TRY(compute_truth(workload, err));
         if (reference->device != subject->device && reference->device->info.kind == RUNS_ON_CPU)
             workload_free_buffers(workload, RUNS_ON_CPU);
         if (!reference->plugin->has_outside_inputs)
@@ -110,7 +106,7 @@ static int set_apart(struct session *session, struct reference_choice *reference
         TRY(session_plugin(session, reference->plugin->id, REFERENCE_COPY, &reference->plugin,
                            err));
     session->workload->reference_device = reference->device;
-    session->workload->probed_plugin = reference->plugin;
+    session->workload->reference_code = reference->plugin;
     return 0;
 }
 

@@ -261,3 +261,11 @@ int workload_program(struct workload *workload, struct device *device, struct lo
     /* Setup may look at the inputs, and must not find another variant's leavings there. */
     return workload_write_inputs(workload, INPUTS_FIRST, &allocated->buffers, err);
 }
+
+int workload_load_reference(struct workload *workload, struct program **program, struct error *err)
+{
+    TRY(workload_program(workload, workload->reference_device, workload->reference_code,
+                         workload->reference, &(param_list){0}, program, err));
+    (*program)->is_untimed = true;
+    return program_load(*program, workload->seed, err);
+}

@@ -71,7 +71,7 @@ struct workload {
     char *truth_name; /* of what `truth` holds, if a later job may use it; see check/kept_truth.h */
     struct outputs truth[INPUT_SETS];
     struct device *reference_device;
-    struct loaded_plugin *probed_plugin; /* from which to load the reference again */
+    struct loaded_plugin *reference_code; /* from which to load the reference */
     double reference_launch_s;
 
     struct probes probes[INPUT_SETS]; /* taken when a variant first needs them */
@@ -102,6 +102,8 @@ int workload_allocate(struct workload *workload, struct device *device,
 int workload_program(struct workload *workload, struct device *device, struct loaded_plugin *plugin,
                      const struct variant *variant, const param_list *params,
                      struct program **program, struct error *err);
+/* The reference with its default parameters, loaded to give its outputs and not to be timed. */
+int workload_load_reference(struct workload *workload, struct program **program, struct error *err);
 
 int workload_write_inputs(struct workload *workload, enum input_set set, buffer_list *buffers,
                           struct error *err);
