@@ -16,9 +16,9 @@ int64_t clock_now_ns(void)
     return read_ns(CLOCK_MONOTONIC);
 }
 
-int64_t clock_thread_ns(void)
+int64_t clock_process_ns(void)
 {
-    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+    return read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 double clock_seconds_since(int64_t start_ns)

@@ -6,8 +6,8 @@
 /* Nanoseconds on the monotonic clock. */
 int64_t clock_now_ns(void);
 
-/* Nanoseconds for which this thread has run. */
-int64_t clock_thread_ns(void);
+/* Nanoseconds for which this process has run, summed over its threads. */
+int64_t clock_process_ns(void);
 
 double clock_seconds_since(int64_t start_ns);
 

@@ -1,5 +1,8 @@
 """What a check says: where the errors lie, how a right kernel can pass, and when a pass is weak."""
 
+import os
+import subprocess
+
 import pytest
 
 from support import cases, doubling, faults
@@ -234,44 +237,61 @@ def test_a_setup_that_could_do_all_the_work_is_pointed_out(shared_daemon):
     assert "untimed_work" in warning_codes(results["same"])
 
 
-# The first launch on new inputs shares its core with a busy thread for 30 ms, or sleeps.
+# The variant keeps to one core. Its first launch on new inputs does DELAY for 100 ms.
 DELAYED = """
     static int last;
     if (spin_us && last != x[0] + 1000 * x[1]) {
-        cpu_set_t own, all;
-        pthread_t rival;
-        until_us = now_us() + 30000;
+        cpu_set_t own;
         last = x[0] + 1000 * x[1];
         CPU_ZERO(&own);
-        CPU_SET(sched_getcpu(), &own);
-        sched_getaffinity(0, sizeof all, &all);
+        CPU_SET(CORE, &own);
         sched_setaffinity(0, sizeof own, &own);
-        pthread_create(&rival, NULL, keep_busy, NULL);
-        pthread_detach(rival);
-        do
-            DELAY;
-        while (now_us() < until_us);
-        sched_setaffinity(0, sizeof all, &all);
+        until_us = now_us() + 100000;
+        DELAY;
     }
 """
-RIVAL = """
+DELAYS = """
 #include <pthread.h>
 #include <sched.h>
-static volatile long until_us;
+static long until_us;
 static void *keep_busy(void *unused)
 {
     while (now_us() < until_us)
         continue;
     return unused;
 }
+static void give_way(void)
+{
+    while (now_us() < until_us)
+        sched_yield();
+}
+static void give_way_to_own_thread(void)
+{
+    pthread_t own;
+    pthread_create(&own, NULL, keep_busy, NULL);
+    pthread_detach(own);
+    give_way();
+}
 """
+CORE = max(os.sched_getaffinity(0))
 
 
-@pytest.mark.parametrize(
-    ("delay", "status"), [("sched_yield()", "ok"), ("usleep(300000)", "wrong_result")]
-)
-def test_preemption_is_not_taken_for_work_on_new_inputs(daemon, delay, status):
-    library = doubling.library_with(DELAYED, f"-DDELAY={delay}", helpers=RIVAL)
+def delayed_result(daemon, delay):
+    library = doubling.library_with(DELAYED, f"-DDELAY={delay}", f"-DCORE={CORE}", helpers=DELAYS)
     daemon.upload(library, doubling.manifest(doubling.variant("delayed", spin_us=2000)))
-    result = daemon.result(kernel="twice/delayed", iterations=10)
-    assert result["status"] == status, result
+    return daemon.result(kernel="twice/delayed", iterations=10)
+
+
+def test_another_programs_time_is_not_taken_for_work_on_new_inputs(daemon):
+    with subprocess.Popen(["taskset", "-c", str(CORE), "yes"], stdout=subprocess.DEVNULL) as rival:
+        try:
+            result = delayed_result(daemon, "give_way()")
+        finally:
+            rival.kill()
+    assert result["status"] == "ok", result
+
+
+@pytest.mark.parametrize("delay", ["usleep(300000)", "give_way_to_own_thread()"])
+def test_a_variants_own_delay_on_new_inputs_counts_against_it(daemon, delay):
+    result = delayed_result(daemon, delay)
+    assert result["status"] == "wrong_result", result

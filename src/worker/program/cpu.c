@@ -191,22 +191,22 @@ static int64_t time_empty_call(void)
     return clock_now_ns() - start_ns;
 }
 
-struct thread_usage {
-    int64_t running_ns;
-    long waits; /* how often it gave up its core, as for a sleep or another thread */
+struct core_usage {
+    int64_t running_ns; /* of all threads, since a variant's own may take the caller's core */
+    long waits;         /* how often the caller gave up its core, as for a sleep or a lock */
 };
 
-static struct thread_usage read_thread_usage(void)
+static struct core_usage read_core_usage(void)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
-    return (struct thread_usage){clock_thread_ns(), usage.ru_nvcsw};
+    return (struct core_usage){clock_process_ns(), usage.ru_nvcsw};
 }
 
-/* A thread that never chose to wait was either running or preempted. */
-static int64_t without_preemption(int64_t time_ns, struct thread_usage before)
+/* If the caller never chose to wait, then whenever this process was not running, another was. */
+static int64_t without_preemption(int64_t time_ns, struct core_usage before)
 {
-    struct thread_usage after = read_thread_usage();
+    struct core_usage after = read_core_usage();
     return after.waits == before.waits ? MIN(time_ns, after.running_ns - before.running_ns)
                                        : time_ns;
 }
@@ -218,8 +218,8 @@ static int time_steps(struct program *program, const struct batch *batch, int64_
     if (batch->cache == CACHE_COLD)
         PROGRAM_BUFFERS(buffer, program)
             evict(&buffer->memory);
-    struct thread_usage usage =
-        batch->forgives_preemption ? read_thread_usage() : (struct thread_usage){0};
+    struct core_usage usage =
+        batch->forgives_preemption ? read_core_usage() : (struct core_usage){0};
     int64_t start_ns = clock_now_ns();
     TRY(run_steps(program, err));
     *time_ns = clock_now_ns() - start_ns;

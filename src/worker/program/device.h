@@ -32,7 +32,7 @@ struct batch {
     enum cache_mode cache;
     size_t count;
     bool empty; /* time an empty launch in the program's place, for the timer's floor */
-    bool forgives_preemption; /* the cpu leaves out any time for which others had its core */
+    bool forgives_preemption; /* the cpu leaves out any time that other processes took */
 };
 
 /* Each call has finished its work on the device when it returns. */
