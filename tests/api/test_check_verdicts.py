@@ -237,7 +237,7 @@ def test_a_setup_that_could_do_all_the_work_is_pointed_out(shared_daemon):
     assert "untimed_work" in warning_codes(results["same"])
 
 
-# The variant keeps to one core. Its first launch on new inputs does DELAY for 100 ms.
+# The variant keeps to one core. Its first launch on new inputs does DELAY.
 DELAYED = """
     static int last;
     if (spin_us && last != x[0] + 1000 * x[1]) {
@@ -246,31 +246,33 @@ DELAYED = """
         CPU_ZERO(&own);
         CPU_SET(CORE, &own);
         sched_setaffinity(0, sizeof own, &own);
-        until_us = now_us() + 100000;
         DELAY;
     }
 """
 DELAYS = """
 #include <pthread.h>
 #include <sched.h>
-static long until_us;
-static void *keep_busy(void *unused)
-{
-    while (now_us() < until_us)
-        continue;
-    return unused;
-}
 static void give_way(void)
 {
-    while (now_us() < until_us)
+    for (long end = now_us() + 100000; now_us() < end;)
         sched_yield();
+}
+static _Atomic int working;
+static void *work(void *unused)
+{
+    for (struct timespec used = {0}; used.tv_nsec < 200000000;)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    working = 0;
+    return unused;
 }
 static void give_way_to_own_thread(void)
 {
     pthread_t own;
-    pthread_create(&own, NULL, keep_busy, NULL);
+    working = 1;
+    pthread_create(&own, NULL, work, NULL);
     pthread_detach(own);
-    give_way();
+    while (working)
+        sched_yield();
 }
 """
 CORE = max(os.sched_getaffinity(0))
@@ -279,7 +281,7 @@ CORE = max(os.sched_getaffinity(0))
 def delayed_result(daemon, delay):
     library = doubling.library_with(DELAYED, f"-DDELAY={delay}", f"-DCORE={CORE}", helpers=DELAYS)
     daemon.upload(library, doubling.manifest(doubling.variant("delayed", spin_us=2000)))
-    return daemon.result(kernel="twice/delayed", iterations=10)
+    return daemon.result(kernel="twice/delayed", iterations=10, timeout_s=120)
 
 
 def test_another_programs_time_is_not_taken_for_work_on_new_inputs(daemon):
