@@ -1,5 +1,7 @@
 """What a placement refuses. The maps themselves need a GPU."""
 
+import pytest
+
 from support import build_c, build_cuda, doubling
 from support.doubling import QUICK
 
@@ -43,8 +45,9 @@ def test_only_a_placement_takes_its_fields_or_has_a_map(shared_daemon):
     ).expect(200)
 
 
-def test_an_output_that_comes_and_goes_as_an_sm_s_id_does_only_varies(daemon):
-    source = "void tell(int *y) { static int launches; *y = 1 + launches++ % 2; }"
+@pytest.mark.parametrize("moved", ["i % 2", "i == 1", "i == 2", "i == 1 || i == 4", "i % 16 == 2"])
+def test_an_output_that_comes_and_goes_as_an_sm_s_id_does_only_varies(daemon, moved):
+    source = f"void tell(int *y) {{ static int i; *y = 1 + ({moved}); i++; }}"
     problem = {
         "name": "where",
         "buffers": [{"name": "y", "type": "i32", "count": 1, "role": "out"}],

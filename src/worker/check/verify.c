@@ -20,7 +20,7 @@
 
 #include <math.h>
 
-enum { SLOWER_ROUNDS = 6 };
+enum { SLOWER_ROUNDS = 6, CONFIRMING_ROUNDS = 8 };
 
 /* The memory that a right program does not read, in the order of the causes that it gives. */
 enum region { REGION_SCRATCH, REGION_OUTPUTS, REGION_GUARDS, REGION_SHARED, REGIONS };
@@ -178,15 +178,19 @@ static int first_launch(struct verifier *verifier, struct error *err)
     return keep_own_outputs(verifier, INPUTS_FIRST, err);
 }
 
-/* With no truth, an output that differs from launch to launch, such as an SM's id, can match the
- * first one by chance. So poison is blamed only if the first output comes back every time without it. */
-static int confirm_repeats(struct verifier *verifier, bool *repeats, struct error *err)
+/* With no truth, an output that varies, such as an SM's id, can match the first one or differ from it
+ * by chance. So `poison` is blamed only if the first output comes back every time without it, and
+ * never with it. */
+static int confirm_repeats(struct verifier *verifier, enum poison poison, bool *repeats,
+                           struct error *err)
 {
-    for (int round = 0; round < 8 && *repeats && !verifier->against_truth; round++) {
+    for (int round = 0; round < 2 * CONFIRMING_ROUNDS && *repeats && !verifier->against_truth;
+         round++) {
         struct finding again;
-        TRY(trial(verifier, INPUTS_FIRST, &verifier->own[INPUTS_FIRST], all(POISON_NAN), &again,
-                  err));
-        *repeats = !again.cause;
+        bool poisoned = round >= CONFIRMING_ROUNDS;
+        TRY(trial(verifier, INPUTS_FIRST, &verifier->own[INPUTS_FIRST],
+                  all(poisoned ? poison : POISON_NAN), &again, err));
+        *repeats = poisoned ? again.cause : !again.cause;
     }
     return 0;
 }
@@ -201,7 +205,7 @@ static int repeat_launch(struct verifier *verifier, enum poison poison, struct e
     if (!is_about_values(finding))
         return 0;
     TRY(blame_region(verifier, expected, poison, POISON_NAN, &repeats, err));
-    TRY(confirm_repeats(verifier, &repeats, err));
+    TRY(confirm_repeats(verifier, poison, &repeats, err));
     if (repeats)
         return 0;
     if (finding->cause == CAUSE_unwritten) {
