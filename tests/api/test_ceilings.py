@@ -4,12 +4,11 @@ import contextlib
 import itertools
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from support.busy import busy_core
 from support.doubling import QUICK, install, library, manifest, problem, until
 from support.stored import execute, kgauge
 
@@ -60,14 +59,12 @@ def test_a_command_measures_them_and_a_start_replaces_untrusted_ones(start_daemo
 def test_ceilings_of_a_busy_cpu_are_not_kept(start_daemon):
     if not int(Path("/proc/stat").read_text().split()[1]):
         pytest.skip("this system does not count the cpu's time")
-    daemon, one = start_daemon(), {min(os.sched_getaffinity(0))}
+    daemon, core = start_daemon(), min(os.sched_getaffinity(0))
     for thread in Path(f"/proc/{daemon.pid}/task").iterdir():
         with contextlib.suppress(ProcessLookupError):
-            os.sched_setaffinity(int(thread.name), one)
-    with subprocess.Popen([sys.executable, "-c", "for _ in range(10**10): pass"]) as hog:
-        os.sched_setaffinity(hog.pid, one)
+            os.sched_setaffinity(int(thread.name), {core})
+    with busy_core(core):
         refusal = daemon.post("/devices/cpu/ceilings?wait=60")
-        hog.kill()
     assert "other programs were using" in refusal.problem(409)
     assert "other programs" in cpu(daemon)["ceilings_fault"]
     assert "ceilings" not in cpu(daemon)

@@ -1,11 +1,11 @@
 """What a check says: where the errors lie, how a right kernel can pass, and when a pass is weak."""
 
 import os
-import subprocess
 
 import pytest
 
 from support import cases, doubling, faults
+from support.busy import busy_core
 from support.cases import N, buffer, call, warning_codes
 
 X_TO_Y = [buffer("x", "f32", "in"), buffer("y", "f32", "out")]
@@ -285,11 +285,8 @@ def delayed_result(daemon, delay):
 
 
 def test_another_programs_time_is_not_taken_for_work_on_new_inputs(daemon):
-    with subprocess.Popen(["taskset", "-c", str(CORE), "yes"], stdout=subprocess.DEVNULL) as rival:
-        try:
-            result = delayed_result(daemon, "give_way()")
-        finally:
-            rival.kill()
+    with busy_core(CORE):
+        result = delayed_result(daemon, "give_way()")
     assert result["status"] == "ok", result
 
 
