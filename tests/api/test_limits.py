@@ -231,11 +231,17 @@ def test_unfinished_bodies_are_capped_and_then_dropped(daemon, connect):
 
 
 def test_unread_replies_are_capped(daemon, connect):
-    id_ = try_import(daemon, 1_000_000).json["id"]
-    readers = [connect(head("GET", f"/runs/{id_}/samples")) for _ in range(24)]
+    """Up to 128 MiB of them wait to be read, while up to 8 more are being built."""
+    path = f"/runs/{try_import(daemon, 1_000_000).json['id']}"
+    daemon.stop()  # so that the import's memory is not counted
+    idle_mib = memory_mib(daemon.start(), "VmRSS")
+    readers = [connect(head("GET", f"{path}/samples")) for _ in range(24)]
     assert {reader.recv(12)[-3:] for reader in readers} <= {b"200", b"503"}
-    daemon.get(f"/runs/{id_}").expect(200)
-    assert memory_mib(daemon) < 300
+    daemon.get(path).expect(200)
+    settled_mib = idle_mib + 128 + len(readers)  # each connection's thread takes under 1 MiB
+    until(lambda: memory_mib(daemon, "VmRSS") < settled_mib, limit_s=20)
+    building_mib = 5 + 8 + 11  # a million samples packed, as numbers, and as text
+    assert memory_mib(daemon) < settled_mib + 8 * building_mib
 
 
 def test_unread_downloads_hold_no_memory(daemon, connect):
