@@ -112,7 +112,7 @@ def element(index):
     return re.compile(rf"\[{index}\] = ([^,}}]+)")
 
 
-# Each row of docs/limits.md, with a file and the limit's C expression in that file's constants.
+# Each row of the tables of limits, with a file and the limit's C expression in its constants.
 # A limit that has no constant is given by a pattern, whose group is the expression.
 LIMITS = {
     "a body": ("http/exchange.c", "DEFAULT_BODY_LIMIT"),
@@ -227,6 +227,14 @@ LIMITS = {
     "other transfers under way, in all": ("http/connection_limits.c", element("false")),
     "a small body or reply": ("http/connection_limits.c", "UNCOUNTED_BYTES"),
     "a new transfer's grace period": ("http/connection_limits.c", "GRACE_S"),
+    "memory saved around one launch, by default": (
+        "cli/record.c",
+        re.compile(r"int64_t most_bytes = ([^;]+)"),
+    ),
+    "the same, with `--max-memory`": ("cli/record.c", "RECORDED_LIMIT_BYTES"),
+    "recorded launches of one function": ("cli/record.c", "RECORDED_LAUNCH_LIMIT"),
+    "separate allocations that one launch reaches": ("record/replayer/arena.c", "PIECE_LIMIT"),
+    "the time of one replay": ("record/replayer/trial.c", "REPLAY_LIMIT_S"),
 }
 
 
@@ -255,7 +263,8 @@ def limit_in_source(file, expression):
 
 
 def documented_limits():
-    rows = [row for table in tables(page("limits.md")) for row in table]
+    texts = page("limits.md"), section("recording.md", "Limits")
+    rows = [row for text in texts for table in tables(text) for row in table]
     return [(re.sub(r"\[(.*)\]\(.*\)", r"\1", row[0]), row[1]) for row in rows]
 
 
